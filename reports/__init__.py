@@ -1,1 +1,7 @@
-"""Reports."""
+"""Statistics, tables and figures from a tidy frame of scores. Matplotlib loads only to draw."""
+
+from plc.reports.report import Report, build_report
+from plc.reports.results import ReportSettings, Results
+from plc.reports.scores import spreadsheet_safe, tidy_scores
+
+__all__ = ["Report", "ReportSettings", "Results", "build_report", "spreadsheet_safe", "tidy_scores"]
