@@ -1,0 +1,48 @@
+# The study comes last, so that it can set any of these. The command line outranks both.
+defaults:
+  - _self_
+  - protocol: holdout
+  - parallel: local
+  - datasets: []
+  - methods: []
+  - study: plc_paper
+
+name: study
+seed: 0
+n_jobs: -1  # every core
+timeout: null  # seconds per cell
+output: results/${name}
+store: results/store.sqlite
+
+data: null  # a file or a folder of tables, read with the next six keys
+target: null  # the last column unless named
+ignore: []
+keep: []
+categorical: []
+decimal: null
+sheet: null
+max_rows: null  # cut larger datasets to a stratified sample
+scores: null  # a file of scores to report on, instead of running anything
+
+datasets: {}
+methods: {}
+variants: {}  # name: {of: a method, and the settings that differ}
+diagnostics: []  # of n_iter, converged, objective: added to the scores
+draw: []  # two-column datasets whose decision regions are drawn
+
+data_dir: ${oc.env:PLC_DATA_DIR,null}  # files that replace downloads
+download:
+  openml: https://www.openml.org/api/v1/xml
+  uci: https://archive.ics.uci.edu/ml/machine-learning-databases
+  cache: ${oc.env:PLC_CACHE_DIR,null}
+  timeout: 8
+
+report:
+  kind: comparison
+  title: null
+  metric: accuracy
+  reference: null
+  alpha: 0.05
+  test: corrected
+  rope: 0.01
+  markdown: null  # a further copy of the Markdown report, with its images beside it

@@ -1,0 +1,3 @@
+# The 72 datasets of the OpenML-CC18 suite.
+cc18:
+  suite: 99

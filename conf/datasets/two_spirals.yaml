@@ -1,0 +1,6 @@
+# Two interlocking spirals.
+two_spirals:
+  generator: two_spirals
+  source: generated
+  credit: Lang and Witbrock
+  cite: [lang1988]

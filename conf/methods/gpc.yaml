@@ -1,0 +1,10 @@
+# Gaussian process by expectation propagation, with a fixed kernel.
+gpc:
+  _target_: plc.baselines.EPClassifier
+  length_scale: 1.0
+  signal_std: 1.0
+  optimize: false
+  per_feature: false
+  tol: 1.0e-4
+  scaling: null
+  cite: [rasmussen2006]

@@ -1,0 +1,10 @@
+# RBF support vector machine, on the paper's grid.
+svm:
+  _target_: plc.baselines.TunedSVMClassifier
+  C: [0.5, 1, 1.5]
+  gamma: [0.5, 1, 1.5]
+  relative_gamma: false
+  probability: false
+  cv: 5
+  scaling: null
+  cite: [cortes1995]

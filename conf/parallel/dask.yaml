@@ -1,0 +1,2 @@
+backend: dask
+address: null  # a running scheduler; without one, a local cluster of `n_jobs` workers starts

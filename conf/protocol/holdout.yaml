@@ -1,0 +1,7 @@
+# Repeated random splits, as in the PLC paper.
+name: holdout
+repeats: 20
+test_fraction: 0.2
+stratify: true
+groups: null  # a column whose rows stay on one side of every split
+scaling: minmax  # or standard, none; a method's own `scaling` outranks it

@@ -1,0 +1,113 @@
+"""Finding the table in delimited text: where it starts, and whether it has a header."""
+
+import csv
+import io
+import itertools
+import re
+from statistics import mode
+
+import clevercsv
+import pandas as pd
+import pyarrow as pa
+import pyarrow.csv
+
+from plc.datasets.values import MISSING
+
+_HEAD_LINES = 60
+_NUMBER = re.compile(r"\W*\d[\d.,' ]*(e[-+]?\d+)?\W*", re.IGNORECASE)
+
+
+def sniff(text: str) -> tuple[str, str]:
+    """Return the separator and the quotation mark."""
+    lines = (match[0] for match in re.finditer(r"[^\n]*\w[^\n]*", text))
+    sample = "\n".join(itertools.islice(lines, _HEAD_LINES))
+    dialect = clevercsv.Sniffer().sniff(sample, delimiters=[",", ";", "\t", "|", " "])
+    if dialect is None or not dialect.delimiter:
+        raise ValueError("found no columns separated by commas, semicolons, tabs, bars or spaces")
+    return dialect.delimiter, dialect.quotechar or '"'
+
+
+def parse(text: str, separator: str, quote: str, notes: list[str]) -> pd.DataFrame:
+    """Return the table's cells as text."""
+    if separator == " ":  # aligned columns
+        text = re.sub(r"(?m)^ +| +$| +(?= )", "", text)
+    lines = (match[0] for match in re.finditer(r"[^\n]*\n|[^\n]+", text))
+    reader = csv.reader(lines, delimiter=separator, quotechar=quote)
+    stripped = ([cell.strip(' \t"\ufeff') for cell in row] for row in reader)
+    head = [(row, reader.line_num) for row in itertools.islice(filter(any, stripped), _HEAD_LINES)]
+    if len(head) < 2:
+        raise ValueError("the table has no rows")
+    rows = [row for row, _ in head]
+    width = mode(map(len, reversed(rows)))
+    filled = mode(sum(map(bool, row)) for row in reversed(rows))
+    start = next(
+        (
+            i
+            for i, row in enumerate(rows)
+            if len(row) >= width - 1 and sum(map(bool, row)) > filled / 2
+        ),
+        0,
+    )
+    notes += [f"skipped above the table: {' '.join(row).strip()[:60]!r}" for row in rows[:start]]
+    if _is_header(rows[start], rows[start + 1 :]):
+        names, start = rows[start], start + 1
+    else:
+        names = [f"column_{j + 1}" for j in range(width)]
+        notes.append("found no header, so the first row is data")
+    body = text.split("\n", head[start - 1][1] if start else 0)[-1]
+    return _read_cells(body, names, separator, quote)
+
+
+def _is_header(first: list[str], below: list[list[str]]) -> bool:
+    if first == [str(j) for j in range(len(first))]:  # as pandas names unnamed columns
+        return True
+    recurs = []
+    for name, *cells in zip(first, *below, strict=False):
+        cells = [cell for cell in cells if cell.lower() not in MISSING]
+        if not cells or name.lower() in MISSING:
+            continue
+        if not _NUMBER.fullmatch(name) and 2 * sum(map(bool, map(_NUMBER.fullmatch, cells))) > len(
+            cells
+        ):
+            return True
+        if not _NUMBER.fullmatch(name):
+            recurs.append(name in cells)
+    return bool(recurs) and not any(recurs) and _names_every_column(first, below)
+
+
+def _names_every_column(first: list[str], below: list[list[str]]) -> bool:
+    """Tell numeric names (wavelengths, say) from a first row that holds a rare word."""
+    numbers = [name for name in first if _NUMBER.fullmatch(name)]
+    repeats = any(name == cell for row in below for name, cell in zip(first, row, strict=False))
+    return not numbers or (len(set(numbers)) == len(numbers) and not repeats)
+
+
+def _read_cells(body: str, names: list[str], separator: str, quote: str) -> pd.DataFrame:
+    ragged = []
+
+    def on_ragged(row: pyarrow.csv.InvalidRow) -> str:
+        if row.text.strip(separator + " \t\x1a") not in ("", "```"):
+            ragged.append(row)
+        return "error" if ragged else "skip"
+
+    positions = [str(j) for j in range(len(names))]
+    try:
+        table = pyarrow.csv.read_csv(
+            io.BytesIO(body.encode()),
+            pyarrow.csv.ReadOptions(column_names=positions, block_size=1 << 24, use_threads=False),
+            pyarrow.csv.ParseOptions(
+                delimiter=separator,
+                quote_char=quote,
+                newlines_in_values=True,
+                invalid_row_handler=on_ragged,
+            ),
+            pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(positions, pa.string())),
+        )
+    except pa.ArrowInvalid as error:
+        if not ragged:
+            raise
+        raise ValueError(
+            f"data row {ragged[0].number} has {ragged[0].actual_columns} fields separated by "
+            f"{separator!r} where the table has {len(names)}: {ragged[0].text[:60]!r}"
+        ) from error
+    return table.to_pandas(types_mapper=pd.ArrowDtype).set_axis(names, axis="columns")

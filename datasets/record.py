@@ -1,0 +1,110 @@
+"""The dataset record."""
+
+import hashlib
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+import pandas as pd
+
+
+@dataclass(frozen=True, eq=False)
+class Dataset:
+    """A table of features with a class per row.
+
+    Text columns hold the position of each value in `levels`, and missing cells hold NaN.
+    Encoding and imputation are left to the training part of each split.
+    """
+
+    X: np.ndarray
+    y: np.ndarray  # positions in `classes`
+    columns: tuple[str, ...]
+    classes: tuple[str, ...]
+    target: str = "class"
+    levels: Mapping[int, tuple[str, ...]] = field(default_factory=dict)
+    groups: np.ndarray | None = None
+    draw: Callable[[np.random.Generator], "Dataset"] | None = None  # a fresh sample, if random
+    notes: tuple[str, ...] = ()  # whatever was left out or interpreted
+    source: str = ""
+    credit: str = ""
+    cite: tuple[str, ...] = ()
+
+    @cached_property
+    def digest(self) -> str:
+        """Identifies the values. Names and paths play no part."""
+        digest = hashlib.sha256(repr((self.X.shape, sorted(self.levels))).encode())
+        digest.update(np.ascontiguousarray(self._table(), "<f8").data)
+        return digest.hexdigest()
+
+    @property
+    def class_counts(self) -> tuple[int, ...]:
+        return tuple(sorted(np.bincount(self.y).tolist(), reverse=True))
+
+    def take(self, rows: np.ndarray) -> Self:
+        groups = None if self.groups is None else self.groups[rows]
+        return replace(self, X=self.X[rows], y=self.y[rows], groups=groups)
+
+    def in_canonical_order(self) -> Self:
+        """Sort the rows, so that the splits depend on neither a file's row nor column order."""
+        table, width = self._table(), len(self.columns)
+        content = [np.sort(column).astype(">f8").tobytes() for column in table.T[:width]]
+        order = [*sorted(range(width), key=content.__getitem__), *range(width, table.shape[1])]
+        rows = np.ascontiguousarray(table[:, order], ">f8").view(f"S{8 * len(order)}")
+        return self.take(np.argsort(rows.ravel()))
+
+    def sample(self, n_rows: int | None, seed: int) -> Self:
+        """Keep a stratified sample of `n_rows` rows, with every class in it."""
+        counts = np.bincount(self.y)
+        if n_rows is not None and not (isinstance(n_rows, int) and n_rows >= len(counts)):
+            raise ValueError(f"max_rows must be a whole number that can hold {len(counts)} classes")
+        if n_rows is None or len(self.y) <= n_rows:
+            return self
+        shuffled = np.random.default_rng(seed).permutation(len(self.y))
+        labels = pd.Series(self.y[shuffled])
+        rank = labels.groupby(labels).cumcount().to_numpy()
+        # Rows enter in proportion to their class, after the first row of each.
+        turn = np.where(rank == 0, 0, (rank + 0.5) / counts[labels])
+        rows = np.sort(shuffled[np.argsort(turn, kind="stable")[:n_rows]])
+        note = f"cut to a stratified sample of {n_rows:,} of {len(self.y):,} rows (seed {seed})"
+        source = f"{self.source}, {note}" if self.source else note
+        return replace(self.take(rows), notes=(*self.notes, note), source=source)
+
+    def to_frame(self) -> pd.DataFrame:
+        """The features under their names, with text columns as categories."""
+        frame = pd.DataFrame(self.X, columns=self.columns)
+        for position, levels in self.levels.items():
+            codes = np.nan_to_num(self.X[:, position], nan=-1).astype(int)
+            frame[self.columns[position]] = pd.Categorical.from_codes(codes, levels)
+        return frame
+
+    def describe(self) -> str:
+        """One line that says what was read."""
+        parts = [f"{len(self.y):,} rows", f"{len(self.columns) - len(self.levels):,} numeric"]
+        if self.levels:
+            parts[-1] += f" and {len(self.levels):,} text"
+        parts[-1] += " columns"
+        if self.levels:
+            parts[-1] += f" ({listing([self.columns[position] for position in self.levels])})"
+        if n_missing := np.isnan(self.X).sum():
+            parts.append(f"{n_missing:,} missing cells")
+        if self.groups is not None:
+            parts.append(f"{len(np.unique(self.groups)):,} groups")
+        counts = [
+            f"{name}: {n:,}" for name, n in zip(self.classes, np.bincount(self.y), strict=True)
+        ]
+        return (
+            f"{', '.join(parts)}; label {self.target!r}, {len(counts)} classes ({listing(counts)})"
+        )
+
+    def _table(self) -> np.ndarray:
+        table = np.column_stack([self.X, self.y, *([] if self.groups is None else [self.groups])])
+        table += 0.0  # -0.0 and 0.0, and all NaNs, must have the same bytes
+        table[np.isnan(table)] = np.nan
+        return table
+
+
+def listing(names: list[str], limit: int = 12) -> str:
+    more = f" and {len(names) - limit} more" if len(names) > limit else ""
+    return ", ".join(names[:limit]) + more

@@ -1,0 +1,38 @@
+"""One-line complaints about settings."""
+
+import difflib
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from numbers import Integral, Real
+from typing import Any
+
+
+@contextmanager
+def about(subject: str) -> Iterator[None]:
+    try:
+        yield
+    except ValueError as error:
+        raise ValueError(f"{subject}: {error}") from error
+
+
+def unknown(what: str, value: Any, choices: Iterable[Any]) -> ValueError:
+    names = [str(choice) for choice in choices]
+    close = difflib.get_close_matches(str(value), names, n=1)
+    hint = f" (did you mean {close[0]}?)" if close else ""
+    valid = f"choose from {', '.join(names)}" if names else "there are none here"
+    return ValueError(f"unknown {what} {value!r}{hint}; {valid}")
+
+
+def check_choice(what: str, value: Any, choices: Iterable[Any]) -> None:
+    if value not in (choices := list(choices)):
+        raise unknown(what, value, choices)
+
+
+def check_count(key: str, value: Any, least: int) -> None:
+    if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < least:
+        raise ValueError(f"{key} must be a whole number of at least {least}, not {value!r}")
+
+
+def check_between(key: str, value: Any, low: float, high: float) -> None:
+    if isinstance(value, bool) or not isinstance(value, Real) or not low < float(value) < high:
+        raise ValueError(f"{key} must be a number between {low:,} and {high:,}, not {value!r}")
