@@ -1,1 +1,22 @@
-"""Penalized likelihood classification."""
+"""Penalized likelihood classification, as scikit-learn estimators."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from plc._classifier import PLCClassifier
+
+__all__ = ["PLCClassifier"]
+
+_MODULES = {"PLCClassifier": "plc._classifier"}
+
+
+def __getattr__(name: str) -> Any:
+    # scikit-learn and numba take a second to load, which `plc-bench --help` should not pay.
+    if name not in _MODULES:
+        raise AttributeError(f"module 'plc' has no attribute {name!r}")
+    return getattr(import_module(_MODULES[name]), name)
+
+
+def __dir__() -> list[str]:
+    return sorted({*globals(), *__all__})

@@ -1,0 +1,93 @@
+"""Bayes' rule over class densities that are mixtures of normals, computed in log space."""
+
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+from scipy.special import softmax
+
+from plc import _parameters as check
+from plc._base import Classifier
+from plc._threads import map_blocks
+
+_BLOCK = 1 << 16  # kernel values held at once: they stay in the cache
+
+
+class NormalSum:
+    """The mean of normal densities that sit at `centers` and share a covariance.
+
+    That is a matrix, or a number that stands for a multiple of the identity.
+    """
+
+    def __init__(self, centers: NDArray, covariance: NDArray | float) -> None:
+        n, d = centers.shape
+        if np.ndim(covariance):
+            factor = np.linalg.cholesky(covariance)
+            self.whitening, log_volume = np.linalg.inv(factor).T, np.log(factor.diagonal()).sum()
+        else:
+            self.whitening, log_volume = covariance**-0.5, 0.5 * d * np.log(covariance)
+        self.origin = centers.mean(axis=0)
+        Z = np.dot(centers - self.origin, self.whitening)
+        self.terms = np.vstack([Z.T, -0.5 * np.square(Z).sum(axis=1)])
+        self.log_weight = -np.log(n) - log_volume - 0.5 * d * np.log(2 * np.pi)
+
+    def log_density(self, X: NDArray, n_jobs: int | None = 1) -> NDArray:
+        step = max(_BLOCK // self.terms.shape[1], 32)
+
+        def evaluate(part: slice) -> NDArray:
+            Z = np.dot(X[part] - self.origin, self.whitening)
+            logs, Z = -0.5 * np.square(Z).sum(axis=1), np.column_stack([Z, np.ones(len(Z))])
+            for start in range(0, len(Z), step):
+                exponents = Z[start : start + step] @ self.terms
+                top = exponents.max(axis=1, keepdims=True)
+                exponents -= top
+                exponents.clip(min=-700, out=exponents)  # underflow is slow
+                sums = np.exp(exponents, out=exponents).sum(axis=1)
+                logs[start : start + step] += top[:, 0] + np.log(sums)
+            return logs
+
+        return np.concatenate(map_blocks(evaluate, len(X), 16 * step, n_jobs)) + self.log_weight
+
+
+class DensityClassifier(Classifier):
+    """A subclass implements `_estimate`, which sees centred columns and no constant ones."""
+
+    priors: Any
+
+    def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
+        """Estimate each class's density.
+
+        Parameters
+        ----------
+        X : array-like of shape (n_samples, n_features)
+            Training rows.
+        y : array-like of shape (n_samples,)
+            Labels.
+
+        Returns
+        -------
+        self
+        """
+        rows, codes = self._training_set(X, y)
+        self.priors_ = check.class_priors(self.priors, codes)
+        self._origin, self._columns = rows[0].copy(), self._useful_columns(rows)
+        rows = (rows - self._origin)[:, self._columns]
+        self._densities = self._estimate([rows[codes == g] for g in range(len(self.classes_))])
+        return self
+
+    def _useful_columns(self, X: NDArray) -> NDArray:
+        varies = np.ptp(X, axis=0) > 0
+        return np.flatnonzero(varies if varies.any() else ~varies)
+
+    def _estimate(self, groups: list[NDArray]) -> list[Any]:
+        raise NotImplementedError
+
+    def _log_densities(self, X: NDArray) -> NDArray:
+        X, n_jobs = (X - self._origin)[:, self._columns], getattr(self, "n_jobs", 1)
+        logs = np.column_stack([density.log_density(X, n_jobs) for density in self._densities])
+        if not np.isfinite(logs.max(axis=1)).all():
+            raise ValueError("X has values so large that their squared distances overflow.")
+        return logs
+
+    def _posteriors(self, X: NDArray) -> NDArray:
+        return softmax(self._log_densities(X) + np.log(self.priors_), axis=1)

@@ -1,0 +1,201 @@
+"""Denoeux's evidential K-NN, with Zouhal and Denoeux's optimisation of γ."""
+
+from collections.abc import Sequence
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+from scipy.optimize import minimize
+
+from plc import _parameters as check
+from plc._neighbors import EuclideanSearch, class_sums
+from plc.baselines._validation import TunedClassifier, first_best, fold_neighbors
+
+
+class EvidentialKNNClassifier(TunedClassifier):
+    """Nearest neighbours as pieces of evidence, combined by Dempster's rule.
+
+    A neighbour of class q at distance d puts the mass α exp(-γ_q² d²) on q, and the rest on
+    "don't know" [1]_. `predict_proba` shares that last mass evenly among the classes.
+
+    Parameters
+    ----------
+    n_neighbors : int or sequence of int, default=(3, 5, ..., 25)
+        K, or candidates for it, which are compared by validated accuracy, each with its own γ.
+    alpha : float, default=0.95
+        The mass from a neighbour at distance zero; below 1.
+    gamma : float or array-like of shape (n_classes,), default=None
+        γ, an inverse distance as in R's `evclass`. None takes it from the neighbours' distances.
+    optimize : bool, default=True
+        Whether to go on from `gamma` to the least leave-one-out squared error [2]_.
+    cv : int or cross-validation generator, default=5
+        The number of stratified folds, or a splitter.
+    random_state : int, RandomState or None, default=0
+        Seeds the folds.
+    n_jobs : int, default=None
+        Threads for the neighbour search. None uses as many as BLAS may; -1 uses every core.
+
+    Attributes
+    ----------
+    classes_ : ndarray of shape (n_classes,)
+        The labels.
+    n_neighbors_ : int
+        The K chosen.
+    gamma_ : ndarray of shape (n_classes,)
+        The γ used.
+    loss_ : float
+        Half the mean leave-one-out squared error of the probabilities.
+
+    References
+    ----------
+    .. [1] T. Denoeux, "A k-nearest neighbor classification rule based on Dempster-Shafer theory",
+       IEEE Transactions on Systems, Man, and Cybernetics, 1995.
+    .. [2] L. M. Zouhal and T. Denoeux, "An evidence-theoretic k-NN rule with parameter
+       optimization", IEEE Transactions on Systems, Man, and Cybernetics C, 1998.
+
+    Examples
+    --------
+    >>> from plc.baselines import EvidentialKNNClassifier
+    >>> model = EvidentialKNNClassifier(n_neighbors=2, gamma=1.0, optimize=False)
+    >>> model = model.fit([[0], [1], [4], [5]], ["a", "a", "b", "b"])
+    >>> model.predict_mass([[0], [50]]).round(2).tolist()
+    [[0.97, 0.0, 0.03], [0.0, 0.0, 1.0]]
+    """
+
+    def __init__(
+        self,
+        n_neighbors: int | Sequence[int] = check.ODD_3_TO_25,
+        *,
+        alpha: float = 0.95,
+        gamma: ArrayLike | None = None,
+        optimize: bool = True,
+        cv: Any = 5,
+        random_state: int | None = 0,
+        n_jobs: int | None = None,
+    ) -> None:
+        self.n_neighbors = n_neighbors
+        self.alpha = alpha
+        self.gamma = gamma
+        self.optimize = optimize
+        self.cv = cv
+        self.random_state = random_state
+        self.n_jobs = n_jobs
+
+    def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
+        """Choose K and γ.
+
+        Parameters
+        ----------
+        X : array-like of shape (n_samples, n_features)
+            Training rows.
+        y : array-like of shape (n_samples,)
+            Labels.
+
+        Returns
+        -------
+        self
+        """
+        rows, codes = self._training_set(X, y)
+        self._y, self._alpha = codes, check.positive("alpha", self.alpha, below=1)
+        sizes = check.neighbor_counts(self.n_neighbors, len(rows) - 1)
+        self._search = EuclideanSearch(rows)
+        neighbors = self._search.among_rows(rows, sizes[-1], self.n_jobs)
+        labels, squared = codes[neighbors.indices], neighbors.squared_distances
+        if self.gamma is None:
+            gamma = np.full(len(self.classes_), (squared.mean() or 1.0) ** -0.5)
+        else:
+            gamma = check.positives("gamma", self.gamma, size=len(self.classes_))
+
+        gammas = [gamma] * len(sizes)
+        if check.flag("optimize", self.optimize):
+            for j, k in enumerate(sizes):  # each K starts from the last one's optimum
+                gammas[j] = gamma = _best_gamma(
+                    labels[:, :k], squared[:, :k], codes, self._alpha, gamma
+                )
+        accuracy = np.zeros(len(sizes))
+        for train, test in self._folds(rows, codes) if len(sizes) > 1 else ():
+            near = fold_neighbors(rows, train, test, sizes[-1], self.n_jobs)
+            near_labels, near_squared = codes[train][near.indices], near.squared_distances
+            for j, k in enumerate(sizes):
+                proba = _decisive(near_labels[:, :k], near_squared[:, :k], self._alpha, gammas[j])
+                accuracy[j] += np.count_nonzero(self._winners(proba) == codes[test]) / len(test)
+        best = first_best(accuracy)
+        self.n_neighbors_, self.gamma_ = (k := int(sizes[best])), gammas[best]
+        self.loss_ = loss(labels[:, :k], squared[:, :k], codes, self._alpha, self.gamma_)[0]
+        return self
+
+    def predict_mass(self, X: ArrayLike) -> NDArray:
+        """Combine the neighbours' evidence.
+
+        Parameters
+        ----------
+        X : array-like of shape (n_samples, n_features)
+            New rows.
+
+        Returns
+        -------
+        ndarray of shape (n_samples, n_classes + 1)
+            The mass on each of `classes_` and, last, on "don't know". Rows sum to one.
+        """
+        evidence = self._evidence(self._queries(X))
+        return np.column_stack(_masses(*evidence)[:2])
+
+    def _posteriors(self, X: NDArray) -> NDArray:
+        return _decisive(*self._evidence(X))
+
+    def _evidence(self, X: NDArray) -> tuple[NDArray, NDArray, float, NDArray]:
+        neighbors = self._search.query(X, self.n_neighbors_, self.n_jobs)
+        return self._y[neighbors.indices], neighbors.squared_distances, self._alpha, self.gamma_
+
+
+def _masses(labels: NDArray, squared: NDArray, alpha: float, gamma: NDArray) -> tuple[NDArray, ...]:
+    """The masses on the classes and on "don't know", and each neighbour's own support."""
+    support = alpha * np.exp(np.maximum(-np.square(gamma)[labels] * squared, -700))
+    # By Dempster's rule, m(q) is to m(don't know) as 1 / Π(1 - support) - 1 is to 1.
+    weights = class_sums(labels, -np.log1p(-support), len(gamma))
+    top = weights.max(axis=1, keepdims=True)
+    known, unknown = -np.expm1(-weights) * np.exp(weights - top), np.exp(-top)
+    total = known.sum(axis=1, keepdims=True) + unknown
+    return known / total, unknown / total, support
+
+
+def _decisive(labels: NDArray, squared: NDArray, alpha: float, gamma: NDArray) -> NDArray:
+    """Pignistic probabilities, whose largest is the class of largest mass even if that underflows."""
+    known, unknown, _ = _masses(labels, squared, alpha, gamma)
+    proba = known + unknown / len(gamma)
+    far = np.flatnonzero(unknown > 1 - 1e-9)
+    if len(far):
+        logs = -np.square(gamma)[labels[far]] * squared[far]
+        shares = class_sums(labels[far], np.exp(logs - logs.max(axis=1, keepdims=True)), len(gamma))
+        proba[far] = (1 - 1e-9) / len(gamma) + 1e-9 * shares / shares.sum(axis=1, keepdims=True)
+    return proba
+
+
+def loss(
+    labels: NDArray, squared: NDArray, y: NDArray, alpha: float, gamma: NDArray
+) -> tuple[float, NDArray]:
+    """Half the mean squared error of the pignistic probabilities, and its gradient in log γ."""
+    n, n_classes = len(y), len(gamma)
+    known, unknown, support = _masses(labels, squared, alpha, gamma)
+    proba = known + unknown / n_classes
+    residual = proba.copy()
+    residual[np.arange(n), y] -= 1
+    by_weight = (known + unknown) * (residual - (residual * proba).sum(axis=1, keepdims=True))
+    slopes = class_sums(labels, squared * support / (1 - support), n_classes)
+    return float(np.square(residual).sum() / (2 * n)), -2 * gamma**2 * (by_weight * slopes).mean(
+        axis=0
+    )
+
+
+def _best_gamma(
+    labels: NDArray, squared: NDArray, y: NDArray, alpha: float, start: NDArray
+) -> NDArray:
+    labels, squared = np.ascontiguousarray(labels), np.ascontiguousarray(squared)
+    result = minimize(
+        lambda step: loss(labels, squared, y, alpha, start * np.exp(step)),
+        np.zeros(len(start)),
+        jac=True,
+        bounds=[(-10, 10)] * len(start),
+        options={"ftol": 1e-9, "gtol": 1e-6},
+    )
+    return start * np.exp(result.x)

@@ -1,0 +1,182 @@
+"""Gaussian process classification by expectation propagation, as a scikit-learn estimator."""
+
+import warnings
+from typing import Self
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+from scipy.spatial.distance import cdist
+from scipy.special import log_ndtr, softmax
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.utils.validation import check_is_fitted
+
+from plc import _parameters as check
+from plc._base import Classifier
+from plc._order import row_ranks
+from plc._threads import map_blocks
+from plc.baselines._marginal_likelihood import MarginalLikelihood, Point, kernel
+
+_MAX_ROWS = 10_000  # five such matrices take 4 GB
+
+
+class EPClassifier(Classifier):
+    """A Gaussian process classifier with the probit link, by expectation propagation (EP).
+
+    The kernel is `signal_std² exp(-d² / 2)`, with d the distance in length-scales [1]_. More than
+    two classes are fitted one against the rest, and the probabilities are normalised.
+
+    Memory grows with the square of the rows and time with their cube. `fit` refuses more than
+    10,000 rows for two classes, and 10,000 √(5 / (C + 4)) for C classes.
+
+    Parameters
+    ----------
+    length_scale : float, array-like of shape (n_features,) or "scale", default="scale"
+        One length-scale, or one per column. "scale" is the median distance between rows.
+    signal_std : float, default=1.0
+        The latent function's prior standard deviation.
+    optimize : bool, default=True
+        Whether to go on from those two to the largest marginal likelihood. If they lead to a model
+        without signal, the search starts again from the data's own scales.
+    per_feature : bool, default=False
+        Whether each column has its own length-scale, even if only one is given.
+    tol : float, default=1e-3
+        EP stops when the marginals move by about this fraction of their deviation, and the search
+        when a step promises less than this in log marginal likelihood.
+
+    Attributes
+    ----------
+    classes_ : ndarray of shape (n_classes,)
+        The labels.
+    length_scale_ : float or ndarray
+        The length-scales used. With more than two classes, the first axis is the class.
+    signal_std_ : float or ndarray of shape (n_classes,)
+        The signal deviation used.
+    log_marginal_likelihood_ : float
+        EP's estimate; with more than two classes, the sum over them.
+
+    References
+    ----------
+    .. [1] C. E. Rasmussen and C. K. I. Williams, "Gaussian Processes for Machine Learning",
+       MIT Press, 2006.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import make_moons
+    >>> from plc.baselines import EPClassifier
+    >>> X, y = make_moons(100, noise=0.3, random_state=0)
+    >>> model = EPClassifier().fit(X, y)
+    >>> model.predict([[0, 1], [1, -0.5]]).tolist()
+    [0, 1]
+    >>> model.log_marginal_likelihood_ > EPClassifier(optimize=False).fit(X, y).log_marginal_likelihood_
+    True
+    """
+
+    def __init__(
+        self,
+        length_scale: float | ArrayLike | str = "scale",
+        signal_std: float = 1.0,
+        *,
+        optimize: bool = True,
+        per_feature: bool = False,
+        tol: float = 1e-3,
+    ) -> None:
+        self.length_scale = length_scale
+        self.signal_std = signal_std
+        self.optimize = optimize
+        self.per_feature = per_feature
+        self.tol = tol
+
+    def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
+        """Approximate the posterior.
+
+        Parameters
+        ----------
+        X : array-like of shape (n_samples, n_features)
+            Training rows.
+        y : array-like of shape (n_samples,)
+            Labels.
+
+        Returns
+        -------
+        self
+        """
+        rows, self._y = self._training_set(X, y)
+        limit = int(_MAX_ROWS * (5 / (len(self._targets) + 4)) ** 0.5)
+        if len(rows) > limit:
+            raise ValueError(
+                f"EPClassifier takes at most {limit:,} rows of {len(self.classes_)} classes, since "
+                f"its memory grows with their square; got {len(rows):,}. Use a sample of the rows, "
+                "or AdaptivePLCClassifier."
+            )
+        tol, optimize = check.positive("tol", self.tol), check.flag("optimize", self.optimize)
+        _, first, self._rows = np.unique(row_ranks(rows), return_index=True, return_inverse=True)
+        # A column with its own length-scale is measured in its own deviations, from the start.
+        own_lengths = check.flag("per_feature", self.per_feature) or np.size(self.length_scale) > 1
+        self._origin, deviations = rows[0].copy(), (rows - rows[0]).std(axis=0)
+        self._units = np.where(deviations > 0, deviations, 1.0) if own_lengths else np.ones(1)
+        self._X = (rows[first] - self._origin) / self._units
+
+        self._points: list[Point] = []
+        for target in self._targets:
+            likelihood = self._likelihood(target)
+            theta, sites = self._start(likelihood), None
+            if optimize:
+                theta, sites = likelihood.maximise(theta, tol)
+            self._points.append(likelihood.at(theta, sites, tol / 3, gradient=False))
+        if not all(point.converged for point in self._points):
+            warnings.warn(f"EP did not reach tol={tol}.", ConvergenceWarning, stacklevel=2)
+        scales = np.exp([point.theta for point in self._points])
+        self.length_scale_ = (scales[:, :-1] * self._units).squeeze()[()]
+        self.signal_std_ = scales[:, -1].squeeze()[()]
+        self.log_marginal_likelihood_ = sum(point.value for point in self._points)
+        return self
+
+    def log_marginal_likelihood_gradient(self) -> NDArray:
+        """Differentiate the log marginal likelihood at the fitted kernel.
+
+        Returns
+        -------
+        ndarray
+            The derivatives in each log length-scale and, last, in log `signal_std`. With more than
+            two classes, one such row per class.
+        """
+        check_is_fitted(self)
+        return np.squeeze(
+            [
+                self._likelihood(target).at(point.theta, point.posterior.sites, np.inf).gradient
+                for target, point in zip(self._targets, self._points, strict=True)
+            ]
+        )
+
+    @property
+    def _targets(self) -> range:
+        """The classes that are fitted against the rest."""
+        return range(len(self.classes_) == 2, len(self.classes_))
+
+    def _likelihood(self, target: int) -> MarginalLikelihood:
+        return MarginalLikelihood(self._X, self._rows, np.where(self._y == target, 1.0, -1.0))
+
+    def _start(self, likelihood: MarginalLikelihood) -> NDArray:
+        if isinstance(self.length_scale, str) and self.length_scale == "scale":
+            lengths = np.full(len(self._units), likelihood.spread)
+        else:
+            name, size = 'length_scale, unless "scale",', len(self._units)
+            lengths = check.positives(name, self.length_scale, size=size) / self._units
+        return np.log([*lengths, check.positive("signal_std", self.signal_std)])
+
+    def _posteriors(self, X: NDArray) -> NDArray:
+        X = (X - self._origin) / self._units
+
+        def probits(block: slice) -> NDArray:
+            return np.column_stack([self._probit(point, X[block]) for point in self._points])
+
+        z = np.vstack(map_blocks(probits, len(X), 1024, n_jobs=1))
+        return softmax(log_ndtr(np.hstack([-z, z]) if z.shape[1] == 1 else z), axis=1)
+
+    def _probit(self, point: Point, X: NDArray) -> NDArray:
+        lengths, signal = np.exp(point.theta[:-1]), np.exp(point.theta[-1])
+        squared = cdist(X / lengths, self._X / lengths, "sqeuclidean")
+        # Bring far rows in to where the kernel is 1e-9, so that the nearest evidence still decides.
+        squared -= np.maximum(squared.min(axis=1, keepdims=True) - 42, 0)
+        mean, variance = point.posterior.latent(kernel(squared, 1.0, signal), signal**2)
+        return mean / np.sqrt(1 + variance)

@@ -1,0 +1,153 @@
+"""Classes as normal distributions, or mixtures of them."""
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+from scipy.special import logsumexp
+from sklearn.mixture import GaussianMixture
+
+from plc import _parameters as check
+from plc.baselines._covariance import class_covariances, pooled_covariance, pooled_variances
+from plc.baselines._density import DensityClassifier, NormalSum
+
+
+class LinearDiscriminantClassifier(DensityClassifier):
+    """Normal classes with one pooled covariance, as R's `MASS::lda`.
+
+    The divisor is the number of rows less the number of classes. A singular covariance is shrunk
+    towards its diagonal.
+
+    Parameters
+    ----------
+    priors : array-like of shape (n_classes,), default=None
+        In the order of `classes_`. None takes the training shares.
+
+    Attributes
+    ----------
+    classes_, priors_ : ndarray of shape (n_classes,)
+        The labels and their prior probabilities.
+
+    Examples
+    --------
+    >>> from plc.baselines import LinearDiscriminantClassifier
+    >>> model = LinearDiscriminantClassifier().fit([[0], [1], [4], [5]], ["a", "a", "b", "b"])
+    >>> model.predict([[2], [3]]).tolist()
+    ['a', 'b']
+    """
+
+    def __init__(self, priors: ArrayLike | None = None) -> None:
+        self.priors = priors
+
+    def _estimate(self, groups: list[NDArray]) -> list[NormalSum]:
+        pooled = pooled_covariance(groups)
+        return [NormalSum(group.mean(axis=0, keepdims=True), pooled) for group in groups]
+
+
+class QuadraticDiscriminantClassifier(DensityClassifier):
+    """Normal classes with a covariance each, as R's `MASS::qda`.
+
+    If a class's covariance is singular, all are shrunk towards the pooled variances.
+
+    Parameters
+    ----------
+    priors : array-like of shape (n_classes,), default=None
+        In the order of `classes_`. None takes the training shares.
+
+    Attributes
+    ----------
+    classes_, priors_ : ndarray of shape (n_classes,)
+        The labels and their prior probabilities.
+
+    Examples
+    --------
+    >>> from plc.baselines import QuadraticDiscriminantClassifier
+    >>> X, y = [[-1], [0], [1], [-9], [0], [9]], ["narrow"] * 3 + ["wide"] * 3
+    >>> QuadraticDiscriminantClassifier().fit(X, y).predict([[0.5], [-6]]).tolist()
+    ['narrow', 'wide']
+    """
+
+    def __init__(self, priors: ArrayLike | None = None) -> None:
+        self.priors = priors
+
+    def _estimate(self, groups: list[NDArray]) -> list[NormalSum]:
+        return [
+            NormalSum(group.mean(axis=0, keepdims=True), matrix)
+            for group, matrix in zip(groups, class_covariances(groups), strict=True)
+        ]
+
+
+class GaussianMixtureClassifier(DensityClassifier):
+    """A mixture of normals per class, with the number of components chosen by BIC.
+
+    Parameters
+    ----------
+    max_components : int, default=5
+        The most components in a class. Each needs more distinct rows than there are columns.
+    priors : array-like of shape (n_classes,), default=None
+        In the order of `classes_`. None takes the training shares.
+    random_state : int, RandomState or None, default=0
+        Seeds the mixtures' starting points.
+
+    Attributes
+    ----------
+    classes_, priors_ : ndarray of shape (n_classes,)
+        The labels and their prior probabilities.
+    n_components_ : ndarray of shape (n_classes,)
+        The components chosen.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import make_blobs
+    >>> from plc.baselines import GaussianMixtureClassifier
+    >>> X, blob = make_blobs(300, centers=[[-9, 0], [0, 0], [9, 0]], random_state=0)
+    >>> GaussianMixtureClassifier().fit(X, blob % 2).n_components_.tolist()
+    [2, 1]
+    """
+
+    def __init__(
+        self,
+        max_components: int = 5,
+        *,
+        priors: ArrayLike | None = None,
+        random_state: int | None = 0,
+    ) -> None:
+        self.max_components = max_components
+        self.priors = priors
+        self.random_state = random_state
+
+    def _estimate(self, groups: list[NDArray]) -> list["_Mixture"]:
+        most, units = (
+            check.count("max_components", self.max_components),
+            pooled_variances(groups) ** 0.5,
+        )
+        mixtures = [
+            _Mixture(group, matrix, units, most, self.random_state)
+            for group, matrix in zip(groups, class_covariances(groups), strict=True)
+        ]
+        self.n_components_ = np.array([len(mixture.parts) for mixture in mixtures])
+        return mixtures
+
+
+class _Mixture:
+    def __init__(
+        self, X: NDArray, matrix: NDArray, units: NDArray, most: int, seed: int | None
+    ) -> None:
+        # With one component, this is the quadratic discriminant.
+        self.weights, self.parts = np.ones(1), [NormalSum(X.mean(axis=0, keepdims=True), matrix)]
+        most, Z = min(most, len(np.unique(X, axis=0)) // (X.shape[1] + 1)), X / units
+        if most < 2:
+            return
+        # The ridge keeps a component from collapsing onto one level of a discrete column.
+        fits = [
+            GaussianMixture(k + 1, reg_covar=1e-2, random_state=seed).fit(Z) for k in range(most)
+        ]
+        best = min(fits, key=lambda fit: fit.bic(Z))
+        if best.n_components > 1:
+            self.weights = best.weights_
+            self.parts = [
+                NormalSum(units * mean[None], np.outer(units, units) * spread)
+                for mean, spread in zip(best.means_, best.covariances_, strict=True)
+            ]
+
+    def log_density(self, X: NDArray, n_jobs: int | None) -> NDArray:
+        logs = [part.log_density(X, n_jobs) for part in self.parts]
+        return logsumexp(logs, b=self.weights[:, None], axis=0)

@@ -1,0 +1,45 @@
+"""Folds for the classifiers that tune themselves."""
+
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from sklearn.model_selection import check_cv
+from sklearn.utils import check_random_state
+
+from plc import _parameters as check
+from plc._base import Classifier
+from plc._neighbors import EuclideanSearch, Neighbors
+
+
+class TunedClassifier(Classifier):
+    """Rows and class codes are in canonical order throughout."""
+
+    cv: Any
+    random_state: Any
+
+    def _folds(self, X: NDArray, y: NDArray) -> list[tuple[NDArray, NDArray]]:
+        """The training and the test rows of each fold."""
+        if not isinstance(self.cv, Integral):
+            position = np.argsort(self._order)  # a user's splitter counts rows as they were given
+            splits = check_cv(self.cv, y, classifier=True).split(X[position], y[position])
+            return [(np.sort(position[train]), np.sort(position[test])) for train, test in splits]
+        n_folds = min(check.count("cv", self.cv, least=2), len(y))
+        # Deal the rows out class by class. Unlike StratifiedKFold, this accepts tiny classes.
+        rows = check_random_state(self.random_state).permutation(len(y))
+        rows = rows[np.argsort(np.argsort(self._class_order)[y[rows]], kind="stable")]
+        fold = np.argsort(rows) % n_folds
+        return [(np.flatnonzero(fold != i), np.flatnonzero(fold == i)) for i in range(n_folds)]
+
+
+def fold_neighbors(
+    X: NDArray, train: NDArray, test: NDArray, k: int, n_jobs: int | None
+) -> Neighbors:
+    """The test rows' neighbours, numbered within `train`; fewer than k if that is too small."""
+    return EuclideanSearch(X[train]).query(X[test], min(k, len(train)), n_jobs)
+
+
+def first_best(scores: NDArray) -> int:
+    """The first of the highest scores, where rounding alone makes no winner."""
+    return int(np.argmax(scores.ravel() >= scores.max() - 1e-12))

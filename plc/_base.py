@@ -1,0 +1,98 @@
+"""What every classifier here shares: input checks, canonical order and the rule for even votes."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from plc._order import canonical_order, row_ranks
+
+
+class Classifier(ClassifierMixin, BaseEstimator):
+    """A subclass starts `fit` with `_training_set`, and implements `_posteriors`."""
+
+    def predict_proba(self, X: ArrayLike) -> NDArray:
+        """Estimate the probability of each class.
+
+        Parameters
+        ----------
+        X : array-like of shape (n_samples, n_features)
+            Rows in the form given to `fit`.
+
+        Returns
+        -------
+        ndarray of shape (n_samples, n_classes)
+            Columns follow `classes_`.
+        """
+        proba = self._posteriors(self._queries(X))
+        # The winner of an even vote gains one ulp, so that argmax always agrees with `predict`.
+        rows, winners = np.arange(len(proba)), self._winners(proba)
+        first = proba.argmax(axis=1)
+        even = rows[winners != first]
+        proba[even, winners[even]] = np.nextafter(proba[even, first[even]], 1)
+        return proba
+
+    def predict(self, X: ArrayLike) -> NDArray:
+        """Predict the most probable class; an even vote goes to the larger class.
+
+        Parameters
+        ----------
+        X : array-like of shape (n_samples, n_features)
+            Rows in the form given to `fit`.
+
+        Returns
+        -------
+        ndarray of shape (n_samples,)
+            Labels from `classes_`.
+        """
+        winners = self._winners(self._posteriors(self._queries(X)))
+        return self.classes_[winners]
+
+    def _posteriors(self, X: NDArray) -> NDArray:
+        raise NotImplementedError
+
+    def _winners(self, scores: NDArray) -> NDArray:
+        """Argmax over the last axis, with ties decided by the data and not by the labels."""
+        handicap = 1e-13 * np.argsort(self._class_order)
+        return (scores - handicap).argmax(axis=-1)
+
+    def _training_set(self, X: ArrayLike, y: ArrayLike) -> tuple[NDArray, NDArray]:
+        """The checked rows and their class codes, both in canonical order."""
+        rows, labels = validate_data(self, X, y, dtype=np.float64, order="C")
+        codes = self._encode(labels, row_ranks(rows))
+        return rows[self._order], codes
+
+    def _encode(self, y: NDArray, ranks: NDArray) -> NDArray:
+        """Set `classes_` and the canonical orders, and return the class codes in that order."""
+        try:
+            check_classification_targets(y)
+            self.classes_, codes = np.unique(y, return_inverse=True)
+        except TypeError as error:
+            raise ValueError(f"y has missing labels, or labels of several types: {error}") from None
+        if len(self.classes_) < 2:
+            raise ValueError(f"y has only one class, {y[0]}; a classifier needs at least two.")
+        self._order, self._class_order = canonical_order(ranks, codes)
+        return codes[self._order]
+
+    def _in_given_order(self, values: NDArray) -> NDArray:
+        """Undo the canonical order of per-row values."""
+        restored = np.empty_like(values)
+        restored[self._order] = values
+        return restored
+
+    def _queries(self, X: Any, **checks: Any) -> Any:
+        # scikit-learn's checks cost several times the prediction of one row.
+        if (
+            type(X) is np.ndarray
+            and X.dtype == np.float64
+            and X.shape[1:] == (getattr(self, "n_features_in_", None),)
+            and not hasattr(self, "feature_names_in_")
+            and len(X)
+            and np.isfinite(X).all()
+        ):
+            return np.ascontiguousarray(X)
+        check_is_fitted(self)
+        return validate_data(self, X, reset=False, dtype=np.float64, order="C", **checks)

@@ -1,0 +1,10 @@
+"""Exact nearest neighbours, for every classifier that needs them.
+
+Squared distances that agree to eight digits are tied, and the earlier training row wins. Callers
+pass rows in canonical order, which makes that rule fair.
+"""
+
+from plc._neighbors.keys import Neighbors, class_sums
+from plc._neighbors.search import METRICS, EuclideanSearch, make_search
+
+__all__ = ["METRICS", "EuclideanSearch", "Neighbors", "class_sums", "make_search"]
