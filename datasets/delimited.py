@@ -20,7 +20,8 @@ _NUMBER = re.compile(r"\W*\d[\d.,' ]*(e[-+]?\d+)?\W*", re.IGNORECASE)
 def sniff(text: str) -> tuple[str, str]:
     """Return the separator and the quotation mark."""
     lines = (match[0] for match in re.finditer(r"[^\n]*\w[^\n]*", text))
-    sample = "\n".join(itertools.islice(lines, _HEAD_LINES))
+    head = list(itertools.islice(lines, _HEAD_LINES))
+    sample = "\n".join(head[: max(6, 10_000 // max(map(len, head), default=1))])  # it is slow
     dialect = clevercsv.Sniffer().sniff(sample, delimiters=[",", ";", "\t", "|", " "])
     if dialect is None or not dialect.delimiter:
         raise ValueError("found no columns separated by commas, semicolons, tabs, bars or spaces")
@@ -59,27 +60,22 @@ def parse(text: str, separator: str, quote: str, notes: list[str]) -> pd.DataFra
 
 
 def _is_header(first: list[str], below: list[list[str]]) -> bool:
+    """Whether the first row is unlike the others: words above numbers, or above other words."""
     if first == [str(j) for j in range(len(first))]:  # as pandas names unnamed columns
         return True
-    recurs = []
+    recurs: dict[bool, list[bool]] = {True: [], False: []}  # for words, and for numbers
     for name, *cells in zip(first, *below, strict=False):
-        cells = [cell for cell in cells if cell.lower() not in MISSING]
-        if not cells or name.lower() in MISSING:
+        if name.lower() in MISSING:
             continue
-        if not _NUMBER.fullmatch(name) and 2 * sum(map(bool, map(_NUMBER.fullmatch, cells))) > len(
-            cells
-        ):
+        cells = [cell for cell in cells if cell.lower() not in MISSING]
+        is_word = not _NUMBER.fullmatch(name)
+        if is_word and 2 * sum(map(bool, map(_NUMBER.fullmatch, cells))) > len(cells):
             return True
-        if not _NUMBER.fullmatch(name):
-            recurs.append(name in cells)
-    return bool(recurs) and not any(recurs) and _names_every_column(first, below)
-
-
-def _names_every_column(first: list[str], below: list[list[str]]) -> bool:
-    """Tell numeric names (wavelengths, say) from a first row that holds a rare word."""
-    numbers = [name for name in first if _NUMBER.fullmatch(name)]
-    repeats = any(name == cell for row in below for name, cell in zip(first, row, strict=False))
-    return not numbers or (len(set(numbers)) == len(numbers) and not repeats)
+        if len(set(cells)) < len(cells):
+            recurs[is_word].append(name in cells)
+    if votes := recurs[True]:
+        return 2 * sum(votes) <= len(votes)
+    return not any(recurs[False]) and not all(map(_NUMBER.fullmatch, filter(None, first)))
 
 
 def _read_cells(body: str, names: list[str], separator: str, quote: str) -> pd.DataFrame:

@@ -61,7 +61,7 @@ def _decode(path: Path) -> str:
         raise ValueError("it is not a text file")
     if not (text := str(match)) or text.isspace():
         raise ValueError("the file is empty")
-    return text.replace("\r\n", "\n").replace("\r", "\n")
+    return text.replace("\r\n", "\n").replace("\r", "\n").replace("\0", "")
 
 
 def _read_delimited(text: str, notes: list[str]) -> pd.DataFrame:
@@ -76,7 +76,10 @@ def _read_sheet(path: Path, sheet: str | None, notes: list[str]) -> pd.DataFrame
     from plc.datasets import delimited
 
     with CalamineWorkbook.from_path(path) as book:
-        grids = {name: book.get_sheet_by_name(name).to_python() for name in book.sheet_names}
+        sheets = (
+            book.get_sheet_by_name(name, load_merged_cells=False) for name in book.sheet_names
+        )
+        grids = {sheet.name: sheet.to_python() for sheet in sheets}
     filled = [name for name in grids if grids[name]]
     if sheet is None and len(filled) > 1:
         sheet = max(filled, key=lambda name: len(grids[name]))

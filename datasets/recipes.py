@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 import pandas as pd
+import pyarrow.csv
 
 from plc.datasets.download import Downloads, Unavailable, fetch_url
 from plc.datasets.files import read_table
@@ -90,8 +91,9 @@ def _from_url(url: str, recipe: Recipe, downloads: Downloads) -> Dataset:
 
 
 def _from_file(path: Path, recipe: Recipe, clean: bool = False) -> Dataset:
+    notes: list[str] = []
     if clean:
-        frame, notes = pd.read_csv(path, float_precision="round_trip"), []
+        frame = pyarrow.csv.read_csv(path).to_pandas()
     else:
         frame, notes = read_table(path, recipe.sheet)
     try:

@@ -64,7 +64,8 @@ def from_frame(frame: pd.DataFrame, roles: Roles, notes: Sequence[str] = ()) -> 
     labelled = ~np.isnan(y)
     y = y[labelled].astype(int)
     mark = roles.decimal or values.decimal_mark(frame)
-    features, levels = {}, {}
+    features: dict[str, np.ndarray] = {}
+    levels = {}
     for name in names:
         column = frame[name]
         declared = name in categorical or isinstance(column.dtype, pd.CategoricalDtype)

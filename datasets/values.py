@@ -1,12 +1,15 @@
 """Turning a column of cells, as people type them, into numbers or categories."""
 
 import contextlib
+import re
 import unicodedata
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
+
+from plc.datasets.record import listing
 
 MISSING = ("", "?", "na", "n/a", "#n/a", "nan", "null", "<na>")
 
@@ -58,7 +61,7 @@ def as_numbers(column: pd.Series, mark: str | None) -> np.ndarray | None:
         return numbers
     text = as_text(column)
     codes, distinct = text.mask(text.str.fullmatch(_NOT_A_NUMBER).fillna(False)).factorize()
-    cells = _bare(pd.Series(distinct))
+    cells = _bare(_without_unit(pd.Series(distinct)))
     fits = {key: cells.str.fullmatch(_NUMBER[key]).to_numpy(bool) for key in _NUMBER}
     best = max(fits, key=lambda key: (fits[key].sum(), key == mark))
 
@@ -88,19 +91,29 @@ def as_categories(column: pd.Series, notes: list[str]) -> tuple[np.ndarray, tupl
         codes, values = pd.factorize(numbers, sort=True)
         return np.where(codes < 0, np.nan, codes), tuple(f"{value:.15g}" for value in values)
     codes, distinct = as_text(column).factorize()
-    words = [unicodedata.normalize("NFC", " ".join(word.split())) for word in distinct.tolist()]
-    # "Yes" is "yes", but in codes such as "Aa" and "AA" the case is the value.
-    keys = [word.casefold() for word in words] if any(len(word) > 2 for word in words) else words
+    words = [unicodedata.normalize("NFKC", " ".join(word.split())) for word in distinct.tolist()]
+    # "Yes." is "yes", but in codes such as "Aa" and "AA" the case is the value.
+    codelike = all(len(word) <= 2 for word in words)
+    keys = words if codelike else [word.casefold().removesuffix(".") for word in words]
     spelling = dict(zip(reversed(keys), reversed(words), strict=True))
-    if merged := [word for key, word in zip(keys, words, strict=True) if word != spelling[key]]:
-        notes.append(f"column {column.name!r}: letter case ignored, as in {merged[0]!r}")
+    pairs = zip(keys, words, strict=True)
+    if merged := [f"{word!r} as {spelling[key]!r}" for key, word in pairs if word != spelling[key]]:
+        notes.append(f"in column {column.name!r}, read {listing(merged, 3)}")
     position = {key: i for i, key in enumerate(sorted(spelling))}
     positions = np.array([*(position[key] for key in keys), np.nan])
     return positions[codes], tuple(spelling[key] for key in position)
+
+
+def _without_unit(cells: pd.Series) -> pd.Series:
+    """Drop a unit, as in "12 kg", that all the cells share."""
+    unit = re.fullmatch(r"[-+]?[\d.,]+( ?[^\d.,]+)", cells.iloc[0]) if len(cells) > 1 else None
+    shared = unit is not None and cells.str.endswith(unit[1]).all()
+    return cells.str.removesuffix(unit[1]) if unit and shared else cells
 
 
 def _bare(cells: pd.Series) -> pd.Series:
     """Drop what decorates a number: currency and percent signs, spaces between thousands."""
     cells = pd.Series(pc.utf8_normalize(pa.array(cells), "NFKC"), dtype="string[pyarrow]")
     cells = cells.str.replace(r" ?[$€£¥%] ?|^'", "", regex=True).str.replace("−", "-")
+    cells = cells.str.replace(r"^\(([\d., ]+)\)$|^([\d., ]+)-$", r"-\1\2", regex=True)  # accounting
     return cells.str.replace(r"[ '’](\d{3})\b", r"\1", regex=True)

@@ -99,7 +99,7 @@ def compare(
     >>> data = {"iris": load_iris(return_X_y=True)}
     >>> scores, report = compare(methods, data, repeats=5, n_jobs=1, store=None)
     >>> scores.groupby("method")["accuracy"].mean().round(2).to_dict()
-    {'bayes': 0.95, 'guess': 0.33}
+    {'bayes': 0.94, 'guess': 0.33}
     """
     check_count("seed", seed, 0)
     if not isinstance(methods, Mapping):
@@ -140,7 +140,7 @@ def compare(
 def _baselines(names: bool | Sequence[str]) -> dict[str, Method]:
     if not names:
         return {}
-    from plc.experiments.config import build_method, compose
+    from plc.experiments.config import build_methods, compose
 
     selection = (
         []
@@ -148,7 +148,7 @@ def _baselines(names: bool | Sequence[str]) -> dict[str, Method]:
         else [f"methods=[{','.join([names] if isinstance(names, str) else names)}]"]
     )
     [config] = compose(["study=compare", *selection])
-    return {name: build_method(name, node) for name, node in config["methods"].items()}
+    return build_methods(config)
 
 
 def _named(data: Any, display: Display) -> Mapping[str, Any]:

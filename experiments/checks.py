@@ -3,8 +3,11 @@
 import difflib
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from dataclasses import fields
 from numbers import Integral, Real
-from typing import Any
+from typing import Any, TypeVar
+
+T = TypeVar("T")
 
 
 @contextmanager
@@ -21,6 +24,13 @@ def unknown(what: str, value: Any, choices: Iterable[Any]) -> ValueError:
     hint = f" (did you mean {close[0]}?)" if close else ""
     valid = f"choose from {', '.join(names)}" if names else "there are none here"
     return ValueError(f"unknown {what} {value!r}{hint}; {valid}")
+
+
+def record(kind: type[T], where: str, node: dict[str, Any]) -> T:
+    """Make a dataclass of a config's node."""
+    for key in node:
+        check_choice(f"{where} key", key, (field.name for field in fields(kind)))  # type: ignore[arg-type]
+    return kind(**node)
 
 
 def check_choice(what: str, value: Any, choices: Iterable[Any]) -> None:

@@ -76,7 +76,7 @@ def _parser() -> argparse.ArgumentParser:
 def _run(args: argparse.Namespace) -> int:
     import yaml
 
-    from plc.experiments.config import Builder, compose
+    from plc.experiments.config import build_jobs, compose
     from plc.experiments.pipeline import run_jobs
     from plc.experiments.progress import Display
 
@@ -85,9 +85,8 @@ def _run(args: argparse.Namespace) -> int:
         yaml.safe_dump_all(configs, sys.stdout, sort_keys=False, allow_unicode=True)
         return 0
     display = Display()
-    builder = Builder(display)
     n_failed = 0
-    for job, summary, failed in run_jobs([builder.job(config) for config in configs], display):
+    for job, summary, failed in run_jobs(build_jobs(configs, display), display):
         print(f"\n{summary}\n\nReport: {job.output.folder / 'report.html'}")
         n_failed += failed
     if n_failed:

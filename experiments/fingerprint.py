@@ -61,8 +61,9 @@ def _sources(package: str) -> Iterable[Path]:
     module = sys.modules.get(package)
     folders = [Path(folder) for folder in getattr(module, "__path__", [])]
     if package in ("plc", "plc.baselines"):  # the estimators, without the harness
-        files = {file.resolve() for folder in (_CORE, *folders) for file in folder.glob("*.py")}
-        return files - {_CORE / "__main__.py"}
+        private = (file for folder in _CORE.glob("_*/") for file in folder.rglob("*.py"))
+        own = _CORE.glob("baselines/**/*.py") if package == "plc.baselines" else ()
+        return {*_CORE.glob("*.py"), *private, *own} - {_CORE / "__main__.py"}
     file = getattr(module, "__file__", None)
     home = (folders[0] if folders else Path(file or "notebook")).resolve().parent
     files = {path for folder in folders for path in folder.rglob("*.py")} or {Path(file or "")}

@@ -2,6 +2,7 @@
 
 import itertools
 import re
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -9,8 +10,6 @@ from typing import Any
 
 import hydra
 from hydra.core.global_hydra import GlobalHydra
-from hydra.core.override_parser.overrides_parser import OverridesParser
-from hydra.core.override_parser.types import Quote, QuotedString
 from hydra.errors import HydraException, MissingConfigException
 from omegaconf import OmegaConf
 from omegaconf.errors import OmegaConfBaseException
@@ -18,45 +17,35 @@ from yaml import YAMLError
 
 from plc.conf import GROUPS
 from plc.experiments.checks import unknown
+from plc.experiments.config.overrides import parse, quoted
 
-# Hydra's grammar would trip over a space, a comma or an accent in these, or read "1" as a number.
-_LITERAL = re.compile(
-    r"(datasets\.[^.]+\.)?(data|scores|output|store|data_dir|path|target|sheet|decimal|groups)"
-    r"|protocol\.groups|download\.cache|report\.(title|markdown)"
-)
-_NAME_LISTS = re.compile(r"(datasets\.[^.]+\.)?(ignore|keep|categorical)")
-
-
-class _NoSuchKey(ValueError):
-    def __init__(self, override: str, message: str) -> None:
-        super().__init__(message)
-        self.override = override
+Config = dict[str, Any]
 
 
 def compose(
     arguments: Sequence[str], sweep: bool = False, config_dir: str | None = None
-) -> list[dict[str, Any]]:
-    choices = _choices(arguments, sweep)
-    fixed = _implied(choices)
+) -> list[Config]:
+    choices = parse(arguments, sweep)
     if config_dir is not None:
         if not Path(config_dir).is_dir():
             raise ValueError(f"{config_dir}: no such folder")
-        fixed.append(f"hydra.searchpath=[{_quoted(f'file://{Path(config_dir).resolve()}')}]")
+        folder = quoted(f"file://{Path(config_dir).resolve()}")
+        choices["hydra.searchpath"] = [f"hydra.searchpath=[{folder}]"]
     points = [list(point) for point in itertools.product(*choices.values())]
-    configs, skipped = [], []
     with _hydra():
-        for point in points:
-            config, errors = _compose([*fixed, *point])
-            configs.append(config)
-            skipped += errors
+        configs, applied = zip(*map(_compose, points), strict=True)
     # In a sweep over studies, a setting need only suit one of them.
-    for error in skipped:
-        if sum(e.override == error.override for e in skipped) == sum(
-            error.override in p for p in points
+    for override in itertools.chain(*choices.values()):
+        if not any(override in overrides for overrides in applied):
+            raise _no_such_key(override, configs)
+    for config in configs:
+        if (
+            "report.reference" not in choices
+            and config["report"]["reference"] not in config["methods"]
         ):
-            raise error
-    _separate_outputs(configs, points, [key for key, values in choices.items() if len(values) > 1])
-    return configs
+            config["report"]["reference"] = None  # the study's own choice was deselected
+    _separate_outputs(configs, points, [key for key in choices if len(choices[key]) > 1])
+    return list(configs)
 
 
 @contextmanager
@@ -71,95 +60,43 @@ def _hydra() -> Iterator[None]:
         GlobalHydra.instance().hydra = theirs
 
 
-def _choices(arguments: Sequence[str], sweep: bool) -> dict[str, list[str]]:
-    """Each key's overrides: several if it is swept. Of two for one key, the later wins."""
-    parser, choices = OverridesParser.create(), {}
-    for argument in arguments:
-        key, equals, value = argument.partition("=")
-        name = key.lstrip("+")
-        if not equals and not key.startswith("~"):
-            raise ValueError(f"expected key=value, found {argument!r}; see --help")
-        if _LITERAL.fullmatch(name) and value != "null" and not _is_quoted(value):
-            swept = sweep and name != "report.title" and value != "," and not Path(value).exists()
-            choices[key] = [f"{key}={_quoted(v)}" for v in (value.split(",") if swept else [value])]
-        elif _NAME_LISTS.fullmatch(name) and not re.search("['\"]", value):
-            names = filter(
-                None, map(str.strip, value.removeprefix("[").removesuffix("]").split(","))
-            )
-            choices[key] = [f"{key}=[{','.join(map(_quoted, names))}]"]
-        else:
-            try:
-                override = parser.parse_override(argument)
-            except HydraException as error:
-                raise ValueError(
-                    f"cannot parse {argument!r}; quote its value: key=\"'...'\""
-                ) from error
-            if not override.is_sweep_override():
-                choices[key] = [argument]
-            elif sweep and override.is_discrete_sweep():
-                choices[key] = [f"{key}={value}" for value in override.sweep_string_iterator()]
-            else:
-                raise ValueError(
-                    f"{argument}: write '{key}=[{value}]' for a list, or add -m to sweep"
-                )
-    return choices
-
-
-def _implied(choices: dict[str, list[str]]) -> list[str]:
-    """A user's data replaces the study's datasets, and by default gets the study `compare`."""
-    own_data = "data" in choices or any(key.startswith("+datasets.") for key in choices)
-    implied = ["datasets=[]"] if "data" in choices and "datasets" not in choices else []
-    if "study" not in choices and ("scores" in choices or own_data):
-        implied += ["study=compare", *["name=scores"] * ("scores" in choices)]
-    return implied
-
-
-def _compose(overrides: list[str]) -> tuple[dict[str, Any], list[_NoSuchKey]]:
-    """Compose without the overrides of keys that do not exist, and return their errors too."""
+def _compose(overrides: list[str]) -> tuple[Any, list[str]]:
+    """Return the config, and the overrides that it had a key for."""
     try:
-        config: Any = OmegaConf.to_container(hydra.compose("config", overrides), resolve=True)
-        return config, []
+        return OmegaConf.to_container(hydra.compose("config", overrides), resolve=True), overrides
     except MissingConfigException as error:
         group, _, name = str(error.missing_cfg_file).rpartition("/")
         options = GlobalHydra.instance().config_loader().get_group_options(group)
         raise unknown(group.removesuffix("s") or "config", name, options) from error
     except (HydraException, OmegaConfBaseException, YAMLError) as error:
         match = re.match(r"Could not override '(.+?)'", str(error))
-        culprits = [item for item in overrides if match and item.startswith(f"{match[1]}=")]
-        if not culprits:
+        others = [item for item in overrides if not (match and item.startswith(f"{match[1]}="))]
+        if others == overrides:
             raise ValueError(" ".join(f"{error} {error.__cause__ or ''}".split())) from error
-    config, errors = _compose([item for item in overrides if item != culprits[0]])
-    return config, [_no_such_key(culprits[0], config), *errors]
+    return _compose(others)
 
 
-def _no_such_key(override: str, config: dict[str, Any]) -> _NoSuchKey:
-    node: Any = dict.fromkeys(GROUPS) | config
+def _no_such_key(override: str, configs: Sequence[Config]) -> ValueError:
+    nodes: list[Any] = [dict.fromkeys(GROUPS) | config for config in configs]
     parts = override.partition("=")[0].split(".")
-    while len(parts) > 1 and isinstance(node.get(parts[0]), dict):
-        node = node[parts.pop(0)]
+    while len(parts) > 1 and (
+        inner := [n[parts[0]] for n in nodes if isinstance(n.get(parts[0]), dict)]
+    ):
+        nodes, parts = inner, parts[1:]
+    problem = unknown("key", parts[0], dict.fromkeys(itertools.chain(*nodes)))
     hint = f"; to add it, write +{override}" * override.startswith(("methods.", "datasets."))
-    return _NoSuchKey(override, f"{override}: {unknown('key', parts[0], node)}{hint}")
+    return ValueError(f"{override}: {problem}{hint}")
 
 
-def _separate_outputs(configs: list[dict], points: list[list[str]], swept: list[str]) -> None:
+def _separate_outputs(configs: Sequence[Config], points: list[list[str]], swept: list[str]) -> None:
     """Give each point of a sweep a folder of its own, named after its values."""
-    outputs = [config["output"] for config in configs]
-    named_by_study = len(set(outputs)) == len({config["name"] for config in configs})
-    used: list[str] = []
+    outputs = Counter(config["output"] for config in configs)
+    if len(outputs) == len({config["name"] for config in configs}) > 1:
+        swept = [key for key in swept if key != "study"]  # already in the path
+    used: Counter[Path] = Counter()
     for config, point in zip(configs, points, strict=True):
-        if outputs.count(config["output"]) > 1:
-            keys = [key for key in swept if key != "study" or not named_by_study]
-            label = ",".join(item.lstrip("+") for item in point if item.partition("=")[0] in keys)
-            folder = str(
-                Path(config["output"], re.sub(r"[^\w=,.-]+", "_", label.replace("'", ""))[:150])
-            )
-            config["output"] = f"{folder}-{used.count(folder) + 1}" if folder in used else folder
-            used.append(folder)
-
-
-def _is_quoted(value: str) -> bool:
-    return len(value) > 1 and value[0] == value[-1] and value[0] in "'\""
-
-
-def _quoted(text: str) -> str:
-    return QuotedString(text.replace("${", r"\${"), Quote.single).with_quotes()
+        if outputs[config["output"]] > 1:
+            label = ",".join(item.lstrip("+") for item in point if item.partition("=")[0] in swept)
+            label = re.sub(r"[^\w=,.-]+", "_", label.replace("'", ""))[:150]
+            used[folder := Path(config["output"], label)] += 1
+            config["output"] = str(folder) + f"-{used[folder]}" * (used[folder] > 1)

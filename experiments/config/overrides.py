@@ -1,0 +1,70 @@
+"""The command line's arguments as overrides that Hydra will accept."""
+
+import re
+from collections.abc import Sequence
+from pathlib import Path
+
+from hydra.core.override_parser.overrides_parser import OverridesParser
+from hydra.core.override_parser.types import Quote, QuotedString
+from hydra.errors import HydraException
+
+from plc.conf import GROUPS
+
+# Hydra's grammar would trip over a space, a comma or an accent in these, or read "1" as a number.
+_LITERAL = re.compile(
+    r"(datasets\.[^.]+\.)?(data|scores|output|store|data_dir|path|url|target|sheet|decimal|groups)"
+    r"|protocol\.groups|download\.cache|report\.(title|markdown)"
+)
+_NAME_LISTS = re.compile(r"(datasets\.[^.]+\.)?(ignore|keep|categorical)")
+
+
+def parse(arguments: Sequence[str], sweep: bool) -> dict[str, list[str]]:
+    """Each key's overrides: several if it is swept. Of two for one key, the later wins."""
+    choices = {}
+    for argument in arguments:
+        key, equals, value = argument.partition("=")
+        name = key.lstrip("+")
+        if key.startswith("~"):
+            choices[key] = [argument]
+            continue
+        if not equals:
+            raise ValueError(f"expected key=value, found {argument!r}; see --help")
+        if key != name and name not in GROUPS:
+            # "+" may also replace a value, but may not hide a typo where no new key has a use.
+            key = f"++{name}" if name.partition(".")[0] in (*GROUPS, "variants") else name
+        choices[key] = [f"{key}={item}" for item in _values(name, value, sweep)]
+    return _implied(choices) | choices
+
+
+def quoted(text: str) -> str:
+    return QuotedString(text.replace("${", r"\${"), Quote.single).with_quotes()
+
+
+def _values(name: str, value: str, sweep: bool) -> list[str]:
+    if _LITERAL.fullmatch(name) and not re.fullmatch(r"null|'.*'|\".*\"", value):
+        whole = not sweep or name.endswith(("title", "decimal")) or Path(value).exists()
+        return [quoted(item) for item in ([value] if whole else value.split(","))]
+    if _NAME_LISTS.fullmatch(name) and not re.search("['\"]", value):
+        items = value.removeprefix("[").removesuffix("]").split(",")
+        return [f"[{','.join(quoted(item.strip()) for item in items if item)}]"]
+    try:
+        override = OverridesParser.create().parse_override(f"{name}={value}")
+    except HydraException as error:
+        raise ValueError(f"cannot parse {name}={value}; quote text, as in key=\"'a b'\"") from error
+    if not override.is_sweep_override():
+        return [value]
+    if not (sweep and override.is_discrete_sweep()):
+        raise ValueError(f"write '{name}=[{value}]' for a list, or add -m to sweep")
+    return list(override.sweep_string_iterator())
+
+
+def _implied(choices: dict[str, list[str]]) -> dict[str, list[str]]:
+    """A user's data replaces the study's datasets, and by default gets the study `compare`."""
+    implied = {}
+    if "data" in choices:
+        implied["datasets"] = "[]"
+    if any(key in ("data", "scores") or key.startswith("++datasets.") for key in choices):
+        implied["study"] = "compare"
+    if "scores" in choices:
+        implied["name"] = "scores"
+    return {key: [f"{key}={value}"] for key, value in implied.items()}

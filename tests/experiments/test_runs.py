@@ -1,0 +1,180 @@
+"""Runs resume, never go stale, and survive whatever an estimator does."""
+
+import contextlib
+import os
+import signal
+import sqlite3
+import subprocess
+import sys
+import threading
+import time
+from pathlib import Path
+
+import pandas as pd
+import psutil
+import pytest
+from pandas.testing import assert_frame_equal
+
+
+def wait_for(condition):
+    deadline = time.monotonic() + 60
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.02)
+
+
+def fits():
+    """The process id of each fit so far."""
+    return list(map(int, Path("fits").read_text().split())) if Path("fits").exists() else []
+
+
+def is_gone(pid):
+    with contextlib.suppress(psutil.NoSuchProcess):
+        return psutil.Process(pid).status() == psutil.STATUS_ZOMBIE
+    return True
+
+
+def stored():
+    with contextlib.closing(sqlite3.connect("results/store.sqlite")) as store:
+        return store.execute("SELECT count(*) FROM cells").fetchone()[0]
+
+
+def test_stored_cells_are_reused_unchanged(project):
+    assert project.run(one=",log:fits") == 0
+    first = project.scores()
+    assert project.run(one=",log:fits") == 0
+    assert len(fits()) == 6
+    assert len(project.reports) == 1, "an unchanged report was drawn again"
+
+    Path("csvs").rename("moved")
+    project.run(
+        "data=moved", "report.metric=auc", "protocol.repeats=4", new="", renamed=",log:fits"
+    )
+    assert len(fits()) == 8
+    again = project.scores().query("method == 'renamed' and repeat < 3").assign(method="one")
+    assert_frame_equal(again.reset_index(drop=True), first)
+    assert not Path("results/compare/one.md").exists(), "the earlier report's file is stale"
+
+
+def test_edits_rerun_just_the_affected_cells(project):
+    project.run("methods=[majority]", mine="")
+    assert project.scores().query("method == 'mine'")["accuracy"].mean() > 0.7
+
+    pd.read_csv("csvs/a.csv").iloc[1:].to_csv("csvs/a.csv", index=False)
+    project.run("methods=[majority]", mine="")
+    assert "6 to fit" in project.said
+    assert project.scores().groupby("dataset")["n_train"].max().tolist() == [47, 48]
+
+    Path("helper.py").write_text("SIGN = -1\n")
+    project.run("methods=[majority]", mine="")
+    assert "6 to fit" in project.said
+    assert project.scores().query("method == 'mine'")["accuracy"].mean() < 0.3
+
+
+def test_failures_are_recorded_shown_and_retried(project):
+    faults = {
+        "raises": "1/0",
+        "quits": "raise SystemExit",
+        "dies": "os._exit(3)",
+        "hangs": "sum(range(10**15))",  # native code that never lets go of the interpreter
+    }
+    methods = {name: f",fault:'{fault}'" for name, fault in faults.items()} | {"works": ""}
+    arguments = "data=csvs/a.csv", "protocol.repeats=1", "timeout=1", "n_jobs=2"
+    Path("faulty").touch()
+    assert project.run(*arguments, **methods) == 1
+    assert project.scores()["status"].tolist() == ["failed", "failed", "failed", "timeout", "ok"]
+    assert Path("results/compare/report.md").exists()
+    for line in "raises failed on a: ZeroDivisionError", "died: EXIT(3)", "not finished after 1 s":
+        assert line in project.said
+
+    Path("faulty").unlink()
+    assert project.run(*arguments, **methods) == 0
+    assert "4 to fit" in project.said
+
+
+def test_a_crash_in_a_batch_costs_only_its_cell(project):
+    Path("faulty").touch()
+    fault = "if self.random_state % 16 == 1: os._exit(1)"
+    assert project.run("data=csvs/a.csv", "protocol.repeats=16", mine=f",fault:'{fault}'") == 1
+    assert project.scores()["status"].value_counts().to_dict() == {"ok": 15, "failed": 1}
+
+
+@pytest.mark.parametrize("ending", [signal.SIGKILL, signal.SIGINT], ids=["kill", "ctrl-c"])
+def test_an_ended_run_leaves_no_orphan_and_resumes_exactly(project, ending):
+    Path("faulty").touch()
+    stall = 'time.sleep(600 * (len(open("fits").readlines()) > 2))'
+    method = f",log:fits,fault:'{stall}'"
+    command = [sys.executable, "-m", "plc", *project.arguments(mine=method)]
+    with subprocess.Popen(command, stderr=subprocess.PIPE, start_new_session=True) as process:
+        try:
+            wait_for(lambda: len(fits()) == 3 and stored() == 2)
+            children = [child.pid for child in psutil.Process(process.pid).children()]
+            (os.kill if ending == signal.SIGKILL else os.killpg)(process.pid, ending)
+            _, said = process.communicate(timeout=20)
+        finally:
+            process.kill()
+    assert process.returncode == (130 if ending == signal.SIGINT else -ending)
+    assert b"Traceback" not in said
+    wait_for(lambda: all(map(is_gone, children)))
+
+    Path("faulty").unlink()
+    assert project.run(mine=method) == 0
+    assert "4 to fit" in project.said
+    project.run("store=null", "output=whole", mine=method)
+    assert_frame_equal(project.predictions(), project.predictions("whole"))
+
+
+def test_two_runs_share_a_store(project):
+    code = "from plc.experiments import cli, pipeline as p; p.write = print; exit(cli.main())"
+    arguments = project.arguments("protocol.repeats=100", "output=other", mine="", two=",log:fits")
+    with subprocess.Popen([sys.executable, "-c", code, *arguments]) as other:
+        wait_for(Path("results/store.sqlite").exists)
+        assert project.run("protocol.repeats=100", mine="") == 0
+    assert (other.returncode, stored()) == (0, 400)
+
+
+def test_one_job_two_jobs_and_a_cluster_that_loses_a_worker_agree(project):
+    distributed = pytest.importorskip("distributed")
+    method = ",log:fits,fault:'time.sleep(0.05)'"
+    for jobs in 1, 2:
+        project.run(
+            "protocol.repeats=12", "store=null", f"n_jobs={jobs}", f"output={jobs}", mine=method
+        )
+    assert_frame_equal(project.predictions("1"), project.predictions("2"))
+
+    Path("fits").unlink()
+    Path("faulty").touch()
+    killed = []
+
+    def kill_a_worker():
+        wait_for(lambda: len(fits()) > 3)
+        killed.append(psutil.Process(fits()[-1]).parent())
+        killed[0].kill()
+
+    options = {"n_workers": 2, "threads_per_worker": 1, "dashboard_address": None}
+    with distributed.LocalCluster(host="127.0.0.1", **options) as cluster:
+        (killer := threading.Thread(target=kill_a_worker)).start()
+        address = f"parallel.address={cluster.scheduler_address}"
+        assert project.run("protocol.repeats=12", "parallel=dask", address, mine=method) == 0
+        killer.join()
+        assert killed
+        wait_for(lambda: all(map(is_gone, fits())))
+    assert_frame_equal(project.predictions(), project.predictions("1"))
+
+
+def test_compiling_happens_once_and_is_not_timed(project):
+    Path("jitted.py").write_text(
+        "import numba, time\n"
+        "@numba.extending.overload(time.monotonic)\n"
+        "def slow_to_compile():\n"
+        "    import os; print(os.getpid(), file=open('fits', 'a'), flush=True)\n"
+        "    start = time.process_time()\n"
+        "    while time.process_time() < start + 1: pass\n"
+        "    return lambda: 0.0\n"
+        "@numba.njit(cache=True)\n"
+        "def work(): return time.monotonic()\n"
+    )
+    Path("faulty").touch()
+    assert project.run("n_jobs=2", "timeout=0.9", mine=",fault:'import jitted; jitted.work()'") == 0
+    assert len(set(fits())) == 1
+    assert project.scores()["fit_seconds"].max() < 0.5
