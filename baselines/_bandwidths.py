@@ -93,8 +93,8 @@ def samse_pilot(Z: NDArray, correlation: NDArray) -> float:
 
     def sixth(v: NDArray, kernel: NDArray) -> NDArray:
         t = v * v
-        he = [1.0, t - 1, (t - 6) * t + 3, ((t - 15) * t + 45) * t - 15]  # He_0, He_2, He_4, He_6
-        terms = he[3][0], he[2][0] * he[1][1], he[1][0] * he[2][1], he[3][1]
+        he2, he4, he6 = t - 1, (t - 6) * t + 3, ((t - 15) * t + 45) * t - 15
+        terms = he6[0], he4[0] * he2[1], he2[0] * he4[1], he6[1]
         return np.array([term @ kernel for term in terms])
 
     return width(4, _pair_mean(Z, g, sixth) / g**6)
@@ -104,11 +104,15 @@ def scalar_pilot(Z: NDArray, correlation: NDArray) -> float:
     """The pilot width for fourth derivatives in any dimension."""
     n, d = Z.shape
     m, c = d * (d + 2) * (d + 4), (2 * np.pi) ** -d
-    # The fourth Laplacian of a normal reference at its centre, from the cumulants of |v|².
-    spectrum = 0.5 / np.linalg.eigvalsh(correlation)
-    k1, k2, k3, k4 = (factor * (spectrum**p).sum() for p, factor in enumerate((1, 2, 8, 48), 1))
-    eta = (c * spectrum.prod()) ** 0.5 * (k4 + 4 * k3 * k1 + 3 * k2**2 + 6 * k2 * k1**2 + k1**4)
-    root = _root(2 * (d + 6) * c * m**2, -(d + 4) * 4 * c**0.5 * m * eta, eta**2)
+    # For normal rows the eighth-order functionals are moments of v ~ N(0, diag(a)).
+    a = 0.5 / np.linalg.eigvalsh(correlation)
+    k1, k2, k3, k4 = (factor * (a**p).sum() for p, factor in enumerate((1, 2, 8, 48), 1))
+    eta = k4 + 4 * k3 * k1 + 3 * k2**2 + 6 * k2 * k1**2 + k1**4  # E |v|⁸, from its cumulants
+    i, j, k = np.ix_(*[range(d)] * 3)
+    pairings = 1 + 2 * ((i == j) * 1 + (j == k) + (i == k)) + 8 * ((i == j) & (j == k))
+    traces = a[i] * a[j] * a[k] * (a.sum() + 2 * (a[i] + a[j] + a[k]))
+    bias = a.prod() * (pairings * traces**2).sum()  # the squared norm of E |v|² v⊗6, over 15
+    root = _root(2 * (d + 6) * m, -64 * (d + 4) * a.prod() ** 0.5 * eta, bias)
     g = (n * root) ** (-1 / (d + 8))
 
     def third_laplacian(v: NDArray, kernel: NDArray) -> NDArray:

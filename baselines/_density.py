@@ -73,6 +73,7 @@ class DensityClassifier(Classifier):
         self._origin, self._columns = rows[0].copy(), self._useful_columns(rows)
         rows = (rows - self._origin)[:, self._columns]
         self._densities = self._estimate([rows[codes == g] for g in range(len(self.classes_))])
+        self._informative = rows.any()
         return self
 
     def _useful_columns(self, X: NDArray) -> NDArray:
@@ -90,4 +91,5 @@ class DensityClassifier(Classifier):
         return logs
 
     def _posteriors(self, X: NDArray) -> NDArray:
-        return softmax(self._log_densities(X) + np.log(self.priors_), axis=1)
+        logs = self._log_densities(X) * self._informative  # identical rows leave only the priors
+        return softmax(logs + np.log(self.priors_), axis=1)

@@ -8,7 +8,8 @@ from numpy.typing import ArrayLike, NDArray
 from scipy.optimize import minimize
 
 from plc import _parameters as check
-from plc._neighbors import EuclideanSearch, class_sums
+from plc._neighbors import EuclideanSearch, Neighbors, class_sums
+from plc._threads import map_blocks
 from plc.baselines._validation import TunedClassifier, first_best, fold_neighbors
 
 
@@ -98,20 +99,19 @@ class EvidentialKNNClassifier(TunedClassifier):
         rows, codes = self._training_set(X, y)
         self._y, self._alpha = codes, check.positive("alpha", self.alpha, below=1)
         sizes = check.neighbor_counts(self.n_neighbors, len(rows) - 1)
-        self._search = EuclideanSearch(rows)
-        neighbors = self._search.among_rows(rows, sizes[-1], self.n_jobs)
-        labels, squared = codes[neighbors.indices], neighbors.squared_distances
+        self._X, self._search = rows, EuclideanSearch(rows)
+        labels, squared = self._measure(rows, self._search.among_rows(rows, sizes[-1], self.n_jobs))
         if self.gamma is None:
-            gamma = np.full(len(self.classes_), (squared.mean() or 1.0) ** -0.5)
+            typical = np.median(squared[squared > 0]) if squared.any() else 1.0
+            start = np.full(len(self.classes_), typical**-0.5)
         else:
-            gamma = check.positives("gamma", self.gamma, size=len(self.classes_))
+            start = check.positives("gamma", self.gamma, size=len(self.classes_))
 
-        gammas = [gamma] * len(sizes)
+        gammas = [start] * len(sizes)
         if check.flag("optimize", self.optimize):
-            for j, k in enumerate(sizes):  # each K starts from the last one's optimum
-                gammas[j] = gamma = _best_gamma(
-                    labels[:, :k], squared[:, :k], codes, self._alpha, gamma
-                )
+            gammas = [
+                _best_gamma(labels[:, :k], squared[:, :k], codes, self._alpha, start) for k in sizes
+            ]
         accuracy = np.zeros(len(sizes))
         for train, test in self._folds(rows, codes) if len(sizes) > 1 else ():
             near = fold_neighbors(rows, train, test, sizes[-1], self.n_jobs)
@@ -145,7 +145,18 @@ class EvidentialKNNClassifier(TunedClassifier):
 
     def _evidence(self, X: NDArray) -> tuple[NDArray, NDArray, float, NDArray]:
         neighbors = self._search.query(X, self.n_neighbors_, self.n_jobs)
-        return self._y[neighbors.indices], neighbors.squared_distances, self._alpha, self.gamma_
+        return *self._measure(X, neighbors), self._alpha, self.gamma_
+
+    def _measure(self, X: NDArray, neighbors: Neighbors) -> tuple[NDArray, NDArray]:
+        """The neighbours' labels, and their squared distances in full precision."""
+        graph = neighbors.indices
+
+        def squared(block: slice) -> NDArray:
+            differences = self._X[graph[block]] - X[block, None]
+            return np.einsum("ijk,ijk->ij", differences, differences)
+
+        size = (1 << 16) // (graph.shape[1] * X.shape[1])
+        return self._y[graph], np.vstack(map_blocks(squared, len(X), size, n_jobs=1))
 
 
 def _masses(labels: NDArray, squared: NDArray, alpha: float, gamma: NDArray) -> tuple[NDArray, ...]:
@@ -160,7 +171,7 @@ def _masses(labels: NDArray, squared: NDArray, alpha: float, gamma: NDArray) -> 
 
 
 def _decisive(labels: NDArray, squared: NDArray, alpha: float, gamma: NDArray) -> NDArray:
-    """Pignistic probabilities, whose largest is the class of largest mass even if that underflows."""
+    """Pignistic probabilities, which favour the class of largest mass even if that underflows."""
     known, unknown, _ = _masses(labels, squared, alpha, gamma)
     proba = known + unknown / len(gamma)
     far = np.flatnonzero(unknown > 1 - 1e-9)
@@ -191,11 +202,15 @@ def _best_gamma(
     labels: NDArray, squared: NDArray, y: NDArray, alpha: float, start: NDArray
 ) -> NDArray:
     labels, squared = np.ascontiguousarray(labels), np.ascontiguousarray(squared)
-    result = minimize(
-        lambda step: loss(labels, squared, y, alpha, start * np.exp(step)),
-        np.zeros(len(start)),
-        jac=True,
-        bounds=[(-10, 10)] * len(start),
-        options={"ftol": 1e-9, "gtol": 1e-6},
+
+    def objective(step: NDArray) -> tuple[float, NDArray]:
+        return loss(labels, squared, y, alpha, start * np.exp(step))
+
+    # The loss is flat for very small and very large γ, so look around before going downhill.
+    first = min(
+        (np.full(len(start), step) for step in (0.0, 0.6, 1.2)), key=lambda s: objective(s)[0]
     )
-    return start * np.exp(result.x)
+    options = {"ftol": 1e-8, "gtol": 1e-5}
+    best = minimize(objective, first, jac=True, bounds=[(-10, 10)] * len(start), options=options)
+    # Worse than knowing nothing, as with conflicting duplicates, the optimum just picks a class.
+    return start * np.exp(best.x) if best.fun <= (1 - 1 / len(start)) / 2 else start

@@ -43,7 +43,7 @@ class Posterior:
         self.log_marginal = float((log_z + (nu * mean + tilt) / 2).sum() - log_determinant)
 
     def effect(self, change: NDArray) -> NDArray:
-        """How far a change of sites moves the marginals' variances and means, in their own units."""
+        """How far a change of sites moves the marginal variances and means, in their own units."""
         d_tau, d_nu = change
         return np.concatenate(
             [d_tau * self.variance, (d_nu - d_tau * self.mean) * self.variance**0.5]

@@ -67,7 +67,8 @@ class EPClassifier(Classifier):
     >>> model = EPClassifier().fit(X, y)
     >>> model.predict([[0, 1], [1, -0.5]]).tolist()
     [0, 1]
-    >>> model.log_marginal_likelihood_ > EPClassifier(optimize=False).fit(X, y).log_marginal_likelihood_
+    >>> fixed = EPClassifier(optimize=False).fit(X, y)
+    >>> model.log_marginal_likelihood_ > fixed.log_marginal_likelihood_
     True
     """
 

@@ -143,13 +143,13 @@ class KernelDiscriminantClassifier(DensityClassifier):
             check.option("bandwidth", self.bandwidth, ["auto", *_SELECTORS]),
             groups[0].shape[1],
         )
-        if d > _MAX_COLUMNS and name not in ("auto", "normal_scale"):
-            raise ValueError(
-                f'bandwidth="{name}" takes at most {_MAX_COLUMNS} columns; got {d}. Use "auto".'
-            )
         large = name == "auto" and (d > _AUTO_COLUMNS or max(map(len, groups)) > _AUTO_ROWS)
         shrink = large or any_singular(groups)
         self.selector_ = "normal_scale" if shrink else "plugin" if name == "auto" else name
+        if d > _MAX_COLUMNS and self.selector_ != "normal_scale":
+            raise ValueError(
+                f'bandwidth="{name}" takes at most {_MAX_COLUMNS} columns; got {d}. Use "auto".'
+            )
         return np.array(
             list(map(_SELECTORS[self.selector_], groups, class_covariances(groups, shrink=shrink)))
         )

@@ -73,10 +73,9 @@ class MarginalLikelihood:
         no_signal = len(self.y) * (share * np.log(share) + (1 - share) * np.log1p(-share))
         starts = [np.log([self.spread, 1.0]), np.log([self.spacing, 1.0])]
         starts = [np.repeat(start, [len(theta) - 1, 1]) for start in starts]
-        if (
-            self.spacing / 4 < np.exp(theta[:-1].max()) < 10 * self.spread
-        ):  # else K is I or constant
-            starts.insert(0, theta)
+        # The likelihood is flat where K is nearly diagonal or constant, and for extreme signals.
+        if self.spacing / 4 < np.exp(theta[:-1].max()) < 10 * self.spread:
+            starts.insert(0, np.append(theta[:-1], np.clip(theta[-1], -2, 2)))
         best = self.climb(starts[0], tol)
         for start in starts[1:]:
             if best.value < no_signal + 1 and not np.allclose(start, starts[0]):

@@ -119,8 +119,10 @@ class GaussianMixtureClassifier(DensityClassifier):
             check.count("max_components", self.max_components),
             pooled_variances(groups) ** 0.5,
         )
+        # One seed for all classes, so that their order does not matter.
+        seed = check.generator(self.random_state).randint(2**31)
         mixtures = [
-            _Mixture(group, matrix, units, most, self.random_state)
+            _Mixture(group, matrix, units, most, seed)
             for group, matrix in zip(groups, class_covariances(groups), strict=True)
         ]
         self.n_components_ = np.array([len(mixture.parts) for mixture in mixtures])
@@ -128,9 +130,7 @@ class GaussianMixtureClassifier(DensityClassifier):
 
 
 class _Mixture:
-    def __init__(
-        self, X: NDArray, matrix: NDArray, units: NDArray, most: int, seed: int | None
-    ) -> None:
+    def __init__(self, X: NDArray, matrix: NDArray, units: NDArray, most: int, seed: int) -> None:
         # With one component, this is the quadratic discriminant.
         self.weights, self.parts = np.ones(1), [NormalSum(X.mean(axis=0, keepdims=True), matrix)]
         most, Z = min(most, len(np.unique(X, axis=0)) // (X.shape[1] + 1)), X / units

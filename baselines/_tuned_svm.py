@@ -26,11 +26,11 @@ class TunedSVMClassifier(TunedClassifier):
 
     Parameters
     ----------
-    C : float or sequence of float, default=(0.5, 1, 1.5)
+    C : float or sequence of float, default=(0.25, 1, 4, 16, 64, 256)
         The candidates for the penalty. The first wins a tie.
-    gamma : float or sequence of float, default=(0.5, 1, 1.5)
-        The candidates for γ in exp(-γ d²). The defaults suit columns in [0, 1].
-    relative_gamma : bool, default=False
+    gamma : float or sequence of float, default=(0.03, 0.1, 0.3, 1, 3, 10)
+        The candidates for γ in exp(-γ d²).
+    relative_gamma : bool, default=True
         Whether `gamma` is in units of one over the columns' total variance.
     cv : int or cross-validation generator, default=5
         The number of stratified folds, or a splitter.
@@ -55,10 +55,10 @@ class TunedSVMClassifier(TunedClassifier):
 
     def __init__(
         self,
-        C: float | Sequence[float] = (0.5, 1, 1.5),
-        gamma: float | Sequence[float] = (0.5, 1, 1.5),
+        C: float | Sequence[float] = (0.25, 1, 4, 16, 64, 256),
+        gamma: float | Sequence[float] = (0.03, 0.1, 0.3, 1, 3, 10),
         *,
-        relative_gamma: bool = False,
+        relative_gamma: bool = True,
         cv: Any = 5,
         random_state: int | None = 0,
     ) -> None:

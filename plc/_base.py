@@ -9,6 +9,7 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from plc._order import canonical_order, row_ranks
+from plc._threads import thread_count
 
 
 class Classifier(ClassifierMixin, BaseEstimator):
@@ -74,6 +75,7 @@ class Classifier(ClassifierMixin, BaseEstimator):
             raise ValueError(f"y has missing labels, or labels of several types: {error}") from None
         if len(self.classes_) < 2:
             raise ValueError(f"y has only one class, {y[0]}; a classifier needs at least two.")
+        thread_count(getattr(self, "n_jobs", 1))  # a bad value should fail in fit, not in predict
         self._order, self._class_order = canonical_order(ranks, codes)
         return codes[self._order]
 

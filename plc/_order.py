@@ -67,7 +67,7 @@ def _dense_ranks(X: NDArray) -> NDArray:
     n, d = X.shape
     rows, merged = np.arange(n), np.arange(n)
 
-    def precedes(a: int, b: int) -> bool:
+    def precedes(a: Any, b: Any) -> bool:
         j = 0
         while j < d - 1 and X[a, j] == X[b, j]:
             j += 1

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+from sklearn.utils import check_random_state
 
 #: The paper's candidates for K.
 ODD_3_TO_25 = tuple(range(3, 26, 2))
@@ -34,6 +35,12 @@ def option(name: str, value: Any, options: Collection[str]) -> str:
     if not isinstance(value, str) or value not in options:
         raise ValueError(f"{name} must be one of {', '.join(sorted(options))}; got {value!r}.")
     return value
+
+
+def generator(random_state: Any) -> np.random.RandomState:
+    if not isinstance(random_state, np.random.RandomState | None):
+        count("random_state", random_state, least=0)
+    return check_random_state(random_state)
 
 
 def positives(name: str, values: Any, *, size: int | None = None) -> NDArray:

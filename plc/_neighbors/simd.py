@@ -7,11 +7,11 @@ memory, although nearly all are thrown away at once.
 from typing import Any
 
 from llvmlite import binding, ir
-from numba import config, types
+from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
 
-_AVX512 = "+avx512f" in (config.CPU_FEATURES or binding.get_host_cpu_features().flatten())
+_AVX512 = "+avx512f" in binding.get_host_cpu_features().flatten()
 #: Queries and training rows in a tile: as many as the vector registers hold.
 HEIGHT, WIDTH = (8, 32) if _AVX512 else (6, 16)
 

@@ -43,7 +43,7 @@ def plant(X: NDArray) -> Tree:
 
 
 @njit(inline="always")
-def _key(squared: float, row: int) -> int:
+def _key(squared: float, row: int) -> np.int64:
     return ((np.float64(squared).view(np.int64) + HALF) & ~ROW_BITS) | row
 
 
@@ -210,7 +210,7 @@ def search(
                 active[n_active + r] = 0
             for panel in range(leaf * (LEAF // WIDTH), (leaf + 1) * (LEAF // WIDTH)):
                 for at in range(0, n_active, HEIGHT):
-                    if not screen(single, active, at, panels, panel, limits, masks):
+                    if not screen(single, active, at, panels, panel, limits, masks):  # type: ignore[call-arg]
                         continue
                     for r in range(min(HEIGHT, n_active - at)):
                         mask, q = masks[r], active[at + r]
