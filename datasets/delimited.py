@@ -1,7 +1,6 @@
 """Finding the table in delimited text: where it starts, and whether it has a header."""
 
 import csv
-import io
 import itertools
 import re
 from statistics import mode
@@ -89,8 +88,8 @@ def _read_cells(body: str, names: list[str], separator: str, quote: str) -> pd.D
     positions = [str(j) for j in range(len(names))]
     try:
         table = pyarrow.csv.read_csv(
-            io.BytesIO(body.encode()),
-            pyarrow.csv.ReadOptions(column_names=positions, block_size=1 << 24, use_threads=False),
+            pa.BufferReader(body.encode()),
+            pyarrow.csv.ReadOptions(column_names=positions, block_size=1 << 22, use_threads=False),
             pyarrow.csv.ParseOptions(
                 delimiter=separator,
                 quote_char=quote,

@@ -61,7 +61,9 @@ def _decode(path: Path) -> str:
         raise ValueError("it is not a text file")
     if not (text := str(match)) or text.isspace():
         raise ValueError("the file is empty")
-    return text.replace("\r\n", "\n").replace("\r", "\n").replace("\0", "")
+    if "\r" in text:
+        text = text.replace("\r\n", "\n").replace("\r", "\n")
+    return text.replace("\0", "")
 
 
 def _read_delimited(text: str, notes: list[str]) -> pd.DataFrame:

@@ -1,7 +1,7 @@
 """The dataset record."""
 
 import hashlib
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Self
@@ -35,7 +35,8 @@ class Dataset:
     def digest(self) -> str:
         """Identifies the values. Names and paths play no part."""
         digest = hashlib.sha256(repr((self.X.shape, sorted(self.levels))).encode())
-        digest.update(np.ascontiguousarray(self._table(), "<f8").data)
+        for column in self._bits():
+            digest.update(column.data)
         return digest.hexdigest()
 
     @property
@@ -44,15 +45,20 @@ class Dataset:
 
     def take(self, rows: np.ndarray) -> Self:
         groups = None if self.groups is None else self.groups[rows]
-        return replace(self, X=self.X[rows], y=self.y[rows], groups=groups)
+        return replace(self, X=np.ascontiguousarray(self.X[rows]), y=self.y[rows], groups=groups)
 
     def in_canonical_order(self) -> Self:
         """Sort the rows, so that the splits depend on neither a file's row nor column order."""
-        table, width = self._table(), len(self.columns)
-        content = [np.sort(column).astype(">f8").tobytes() for column in table.T[:width]]
-        order = [*sorted(range(width), key=content.__getitem__), *range(width, table.shape[1])]
-        rows = np.ascontiguousarray(table[:, order], ">f8").view(f"S{8 * len(order)}")
-        return self.take(np.argsort(rows.ravel()))
+        columns, width = list(self._bits()), len(self.columns)
+        keys = sorted(columns[:width], key=_most_varied_first) + columns[width:]
+        order = np.argsort(keys[0])
+        # Only the rows that tie on the first key need comparing whole.
+        same = np.diff(keys[0][order]) == 0
+        tied = np.append(same, False) | np.append(False, same)
+        rows = order[tied]
+        whole = np.stack([key[rows] for key in keys], axis=1, dtype=">u8").view(f"S{8 * len(keys)}")
+        order[tied] = rows[np.argsort(whole.ravel())]
+        return self.take(order)
 
     def sample(self, n_rows: int | None, seed: int) -> Self:
         """Keep a stratified sample of `n_rows` rows, with every class in it."""
@@ -98,11 +104,17 @@ class Dataset:
             f"{', '.join(parts)}; label {self.target!r}, {len(counts)} classes ({listing(counts)})"
         )
 
-    def _table(self) -> np.ndarray:
-        table = np.column_stack([self.X, self.y, *([] if self.groups is None else [self.groups])])
-        table += 0.0  # -0.0 and 0.0, and all NaNs, must have the same bytes
-        table[np.isnan(table)] = np.nan
-        return table
+    def _bits(self) -> Iterator[np.ndarray]:
+        """Each column, then the label and groups, as integers: one for ±0 and one for any NaN."""
+        for column in *self.X.T, self.y, *([] if self.groups is None else [self.groups]):
+            values = np.add(column, 0.0, dtype=float)
+            values[np.isnan(values)] = np.nan
+            yield values.view(np.uint64)
+
+
+def _most_varied_first(column: np.ndarray) -> tuple[int, bytes]:
+    ordered = np.sort(column)
+    return -int(np.count_nonzero(np.diff(ordered))), hashlib.sha256(ordered.data).digest()
 
 
 def listing(names: list[str], limit: int = 12) -> str:

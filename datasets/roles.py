@@ -84,7 +84,7 @@ def from_frame(frame: pd.DataFrame, roles: Roles, notes: Sequence[str] = ()) -> 
         notes.append(f"left out {(~labelled).sum():,} rows without a label (data rows {rows})")
     _check_label(frame[target], y, classes, notes, trusted=target in categorical)
     return Dataset(
-        np.column_stack(list(features.values())),
+        np.array(list(features.values())).T,
         y,
         tuple(features),
         classes,

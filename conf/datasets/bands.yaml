@@ -8,7 +8,7 @@ bands:
   numeric: [caliper, current_density, chrome_content]
   complete_rows: true
   ordinal: alphabetical
-  digest: "cf28217bc8bfa400"
+  digest: "ad39f483ae0aab55"
   source: UCI 32, from OpenML 6332
   credit: Evans
   cite: [uci, openml]

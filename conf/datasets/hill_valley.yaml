@@ -3,7 +3,7 @@ hill_valley:
   url: ${download.uci}/hill-valley/Hill_Valley_without_noise_Testing.data
   file: Hill_Valley_without_noise_Testing.data
   optional: true
-  digest: "332b19618adc80f5"
+  digest: "6852de341d2f5f5d"
   source: UCI 166
   credit: Graham and Oppacher
   cite: [uci]

@@ -5,7 +5,7 @@ parkinsons:
   optional: true
   target: status
   ignore: [name]
-  digest: "dd10d9a10c3dd728"
+  digest: "ffbde88700151318"
   source: UCI 174
   credit: Little
   cite: [uci]

@@ -5,6 +5,6 @@ gpc:
   signal_std: 1.0
   optimize: false
   per_feature: false
-  tol: 1.0e-4
+  tol: 1.0e-3
   scaling: null
   cite: [rasmussen2006]

@@ -4,7 +4,6 @@ svm:
   C: [0.5, 1, 1.5]
   gamma: [0.5, 1, 1.5]
   relative_gamma: false
-  probability: false
   cv: 5
   scaling: null
   cite: [cortes1995]
