@@ -23,6 +23,11 @@ class Metric:
     def heading(self) -> str:
         return f"{self.label} (%)" if self.percent else self.label
 
+    @property
+    def points(self) -> str:
+        """The unit of a difference, to follow a number."""
+        return " points" if self.percent else ""
+
     def show(self, value: float) -> str:
         """A score as it is written in a sentence."""
         return f"{value * self.scale:.{self.digits}f}{'%' if self.percent else ''}"

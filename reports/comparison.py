@@ -1,0 +1,191 @@
+"""Every conclusion about a grid of scores, computed once for all tables, figures and sentences."""
+
+from collections.abc import Collection
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from plc.reports import statistics
+from plc.reports.grid import Grid
+from plc.reports.results import ReportSettings, Results
+from plc.reports.wording import count
+
+MAX_METHODS = 100
+LEAVE_ONE_OUT_BUDGET = 2e7  # pairs times datasets squared: about two seconds
+OUTCOMES = ["better", "equivalent", "worse"]
+
+
+class Comparison:
+    """Methods compared on each dataset and across them. A positive gain is always better.
+
+    Attributes
+    ----------
+    methods
+        The methods compared: those with a result on at least one dataset that all of them have.
+    complete
+        Those datasets. Means and ranks cover them, and each pair covers all that the two share.
+    planned
+        Whether the reference was named in advance, and not picked for coming first.
+    """
+
+    def __init__(
+        self, results: Results, settings: ReportSettings, independent: Collection[str] = ()
+    ):
+        scores, self.missing = results.scores, results.missing
+        if (found := scores["method"].nunique()) > MAX_METHODS:
+            raise ValueError(f"A report compares at most {MAX_METHODS} methods; found {found}.")
+        self.grid = grid = Grid(scores, settings.metric, independent)
+        self.settings, self.metric, self.alpha = settings, grid.metric, settings.alpha
+        named = None if settings.reference is None else str(settings.reference)
+        if named not in (None, *grid.methods):
+            raise ValueError(
+                f"report.reference is {named!r}; choose from {', '.join(grid.methods)}."
+            )
+
+        means = grid.means
+        while len(means.columns) and means.dropna().empty:
+            means = means.drop(columns=means.count().sort_index().idxmin())
+        self.means = means
+        self.methods = list(means.columns)
+        self.complete = list(means.dropna().index)
+        self.planned = named in self.methods
+        self.reference = str(named) if self.planned else next(iter(self.ranking.index), "")
+        self.rivals = [method for method in self.methods if method != self.reference]
+        self._t_tests: dict[str, pd.DataFrame] = {}
+
+    def scope(self, datasets: Collection[str] | None = None) -> str:
+        """How many of the study's datasets a table covers. By default, the complete ones."""
+        n = len(self.complete if datasets is None else datasets)
+        total = len(self.grid.datasets) + len(self.missing)
+        return count(n, "dataset") if n == total else f"{n} of the {total} datasets"
+
+    @cached_property
+    def gains(self) -> statistics.Floats:
+        """At [i, j, d], how far method i is ahead of method j on dataset d."""
+        means = self.means.to_numpy().T
+        gains = statistics.denoise(self.metric.sign * (means[:, None] - means))
+        if self.grid.counts_errors:
+            totals = self.grid.mean_of("n_errors")[self.methods].to_numpy().T
+            gains[totals[:, None] == totals] = 0
+        return gains
+
+    @cached_property
+    def ranks(self) -> pd.DataFrame:
+        ranks = (len(self.methods) + 1 - np.sign(self.gains).sum(axis=1)) / 2
+        return pd.DataFrame(ranks.T, self.means.index, self.methods).loc[self.complete]
+
+    @cached_property
+    def ranking(self) -> pd.DataFrame:
+        """Each method's mean score and mean rank, best rank first."""
+        table = pd.DataFrame({"mean": self.means.dropna().mean(), "rank": self.ranks.mean()})
+        ascending = [True, self.metric.sign < 0, True]
+        return table.rename_axis("method").sort_values(
+            ["rank", "mean", "method"], ascending=ascending
+        )
+
+    @cached_property
+    def friedman(self) -> float | None:
+        applies = len(self.methods) > 2 and len(self.complete) > 1
+        return statistics.friedman(self.ranks) if applies else None
+
+    @cached_property
+    def pairs(self) -> pd.DataFrame:
+        """Each ordered pair across datasets, from the first's side, with Holm over all pairs."""
+        n = len(self.methods)
+        gains = self.gains.reshape(n * n, -1)
+        errors, zero = (frame[self.methods].to_numpy().T for frame in self.grid.errors())
+        upper = np.triu_indices(n, 1)
+        p, adjusted = np.ones((2, n, n))
+        p[upper] = statistics.wilcoxon(self.gains[upper])
+        adjusted[upper] = statistics.holm(p[upper])
+        wins, losses = (gains > 0).sum(axis=1), (gains < 0).sum(axis=1)
+        columns = {
+            "datasets": np.isfinite(gains).sum(axis=1),
+            "gain": np.nanmean(gains, axis=1),
+            "error_ratio": np.exp(np.nanmean(np.log(errors[:, None] / errors), axis=2)).ravel(),
+            "zero_error": ((zero[:, None] | zero) & np.isfinite(self.gains)).any(axis=2).ravel(),
+            "wins": wins,
+            "ties": (gains == 0).sum(axis=1),
+            "losses": losses,
+            "sign_p": statistics.sign_test(wins, losses),
+            "wilcoxon_p": np.minimum(p, p.T).ravel(),
+            "holm_p": np.minimum(adjusted, adjusted.T).ravel(),
+        }
+        index = pd.MultiIndex.from_product([self.methods] * 2, names=["method", "rival"])
+        return pd.DataFrame(columns, index)
+
+    @cached_property
+    def family(self) -> statistics.Floats:
+        """The rows of gains that Holm's correction spans, the reference's first.
+
+        A reference picked for coming first could have been any method, so all pairs count.
+        """
+        reference = self.methods.index(self.reference)
+        others = [i for i in range(len(self.methods)) if i != reference]
+        gains = self.gains[reference, others]
+        if not self.planned:
+            among_others = self.gains[np.ix_(others, others)][np.triu_indices(len(others), 1)]
+            gains = np.vstack([gains, among_others])
+        return gains
+
+    def _decide(self, gains: statistics.Floats) -> tuple[statistics.Floats, statistics.Floats]:
+        """The reference's adjusted p-values, and +1 or -1 where it is significantly different."""
+        rows = slice(len(self.rivals))
+        p = statistics.holm(statistics.wilcoxon(gains))[rows]
+        return p, np.where(p < self.alpha, statistics.signed_rank_direction(gains[rows]), 0)
+
+    @cached_property
+    def versus(self) -> pd.DataFrame:
+        """The reference against each rival, across datasets."""
+        table = self.pairs.loc[self.reference].loc[self.rivals]
+        p, decision = self._decide(self.family)
+        gains = self.family[: len(self.rivals)]
+        chances = [statistics.bayesian_signed_rank(row, self.settings.rope) for row in gains]
+        table = table.assign(holm_p=p, decision=decision.astype(int))
+        return table.join(pd.DataFrame(chances, table.index, OUTCOMES))
+
+    @cached_property
+    def without_each(self) -> pd.DataFrame | None:
+        """The decision against each rival with each dataset left out. None if too much work."""
+        gains = self.family
+        if gains.size * gains.shape[1] > LEAVE_ONE_OUT_BUDGET:
+            return None
+        decisions = [self._decide(np.delete(gains, d, axis=1))[1] for d in range(gains.shape[1])]
+        return pd.DataFrame(decisions, self.means.index, self.rivals).astype(int)
+
+    def per_dataset(self, test: str) -> pd.DataFrame:
+        """The reference against each rival on each dataset that has the splits for a t-test."""
+        if test not in self._t_tests:
+            self._t_tests[test] = self._per_dataset(test)
+        return self._t_tests[test]
+
+    def _per_dataset(self, test: str) -> pd.DataFrame:
+        splits = self.grid.splits
+        gains = self.metric.sign * splits[self.rivals].rsub(splits[self.reference], axis=0)
+        overlap = self.grid.overlap if test == "corrected" else pd.Series(0, self.grid.datasets)
+        results = {
+            dataset: pd.DataFrame(
+                statistics.t_test(rows, overlap[dataset], self.alpha, self.settings.rope),
+                self.rivals,
+            )
+            for dataset, rows in gains.groupby("dataset")
+            if len(rows) > 1 and pd.notna(overlap[dataset])
+        }
+        if not results:
+            return pd.DataFrame()
+        order = [dataset for dataset in self.grid.datasets if dataset in results]
+        table = pd.concat(results, keys=order, names=["dataset", "rival"]).dropna()
+        decision = np.sign(table["difference"]).where(table["p"] < self.alpha, 0)
+        return table.assign(decision=decision.astype(int))
+
+    def split_ratios(self) -> pd.DataFrame:
+        """Eq. 18: on each dataset, the geometric mean over splits of reference over rival error."""
+        errors, zero = self.grid.errors(per_split=True)
+        logs = np.log(errors[self.rivals].rdiv(errors[self.reference], axis=0))
+        zero = zero[self.rivals].add(zero[self.reference], axis=0)
+        columns = {
+            "error_ratio": np.exp(logs.groupby("dataset").mean()).stack(),
+            "zero_error": zero.groupby("dataset").any().stack(),
+        }
+        return pd.DataFrame(columns).rename_axis(["dataset", "rival"]).dropna()

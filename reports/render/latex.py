@@ -1,0 +1,184 @@
+"""LaTeX that compiles with pdflatex alone. A table needs only booktabs and graphicx."""
+
+import math
+from collections.abc import Iterator
+
+from plc.reports.document import (
+    Cell,
+    CitedParagraph,
+    Column,
+    Document,
+    Figure,
+    Heading,
+    Items,
+    Panel,
+    Paragraph,
+    Table,
+)
+from plc.reports.render.latex_text import escape, running, standalone
+from plc.reports.wording import wrap
+
+PAGE_WIDTH = 122  # characters of a table's font across the page
+PAGE_LINES = 54
+SHRINK_TO_FIT = r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}"
+
+PREAMBLE = r"""\documentclass[10pt,a4paper]{article}
+\usepackage[T1]{fontenc}
+\usepackage[margin=22mm]{geometry}
+\usepackage{lmodern,booktabs,graphicx}
+\usepackage[section]{placeins}
+\usepackage[font=small,labelfont=bf,labelsep=period]{caption}
+\captionsetup[table]{position=top}
+\renewcommand{\floatpagefraction}{0.8}
+\makeatletter\setlength{\@fptop}{0pt}\setlength{\@fpsep}{18pt}\makeatother
+\setlength{\parindent}{0pt}
+\setlength{\parskip}{0.6em}
+\setlength{\emergencystretch}{4em}
+"""
+
+
+def _stack(lines: list[str], anchor: str, align: str) -> str:
+    text = r"\\".join(map(escape, lines))
+    if len(lines) == 1:
+        return text
+    return rf"\begin{{tabular}}[{anchor}]{{@{{}}{align}@{{}}}}{text}\end{{tabular}}"
+
+
+def _widths(columns: list[Column]) -> list[int]:
+    """Each column's width in characters. Prose shares what the others leave."""
+    widths = [column.width for column in columns]
+    prose = {i: math.sqrt(widths[i]) for i, c in enumerate(columns) if c.role == "prose"}
+    room = PAGE_WIDTH - sum(2 + width * (i not in prose) for i, width in enumerate(widths))
+    for i in sorted(prose, key=prose.__getitem__):
+        share = room * prose[i] / sum(prose.values())
+        widths[i] = min(widths[i] + 2, max(int(share), 12))
+        room -= widths[i]
+        del prose[i]
+    return widths
+
+
+def _cell(cell: Cell, column: Column, width: int) -> str:
+    if column.role == "stub":
+        text = _stack(wrap(cell.text, width), "t", "l")
+    else:
+        text = running(cell.text) if column.role == "prose" else escape(cell.text)
+    if cell.bold:  # the unextended bold, whose digits line up with the others
+        text = rf"{{\fontseries{{b}}\selectfont {text}}}"
+    if column.role == "prose":
+        return rf"\parbox[t]{{{0.47 * width:.1f}em}}{{\raggedright\strut {text}\strut}}"
+    return text + (rf"\rlap{{\,{escape(cell.mark)}}}" if cell.mark else "")
+
+
+def _header(panel: Panel, widths: list[int]) -> list[str]:
+    lines, spans, rules, start = [], [], "", 1
+    for name, span in panel.spans():
+        spans.append(rf"\multicolumn{{{span}}}{{c}}{{{escape(name)}}}")
+        rules += rf"\cmidrule(lr){{{start}-{start + span - 1}}}" if name else ""
+        start += span
+    if spans:
+        lines += [" & ".join(spans) + r" \\", rules]
+    labels = [
+        _stack(wrap(column.label, width), "b", _align(column))
+        for column, width in zip(panel.columns, widths, strict=True)
+    ]
+    return [*lines, " & ".join(labels) + r" \\"]
+
+
+def _align(column: Column) -> str:
+    return "r" if column.role == "figure" else "l"
+
+
+def _tabulars(panel: Panel, spaced: bool) -> Iterator[tuple[str, float]]:
+    """The panel in pieces that each fit on a page, with their heights in lines."""
+    columns, widths = panel.columns, _widths(panel.columns)
+    head = 2 + bool(panel.spans()) + max(len(wrap(c.label, c.width)) for c in columns)
+    groups, heights = [], []
+    for group in panel.groups():
+        rows = [list(zip(row, columns, widths, strict=True)) for row in group]
+        groups.append("\n".join(" & ".join(_cell(*at) for at in row) + r" \\" for row in rows))
+        lines = [max(len(wrap(x.text, w)) for x, c, w in row if c.role != "figure") for row in rows]
+        heights.append(sum(lines) + 0.4 * spaced)
+    pages = math.ceil(sum(heights) / (PAGE_LINES - head))
+    pieces: list[list[int]] = [[] for _ in range(pages)]
+    above = 0.0
+    for i, height in enumerate(heights):
+        pieces[int((above + height / 2) * pages / sum(heights))].append(i)
+        above += height
+    for piece in filter(None, pieces):
+        body = ("\n\\addlinespace[0.4em]\n" if spaced else "\n").join(groups[i] for i in piece)
+        lines_of_source = [
+            SHRINK_TO_FIT + "{%",
+            rf"\begin{{tabular}}{{{''.join(map(_align, columns))}}}",
+            *(r"\toprule", *_header(panel, widths), r"\midrule", body, r"\bottomrule"),
+            r"\end{tabular}}\par\smallskip",
+        ]
+        yield "\n".join(lines_of_source), head + sum(heights[i] for i in piece)
+
+
+def table(table: Table) -> str:
+    """One float, or as many as a wide or long table needs, under one number."""
+    spaced = bool(table.prose) or table.shown.index.nlevels > 1
+    floats: list[list[str]] = []
+    room = 0.0
+    for panel in table.panels(PAGE_WIDTH):
+        for source, height in _tabulars(panel, spaced):
+            if height > room:
+                floats.append([])
+                room = PAGE_LINES
+            floats[-1].append(source)
+            room -= height
+    if table.note:
+        floats[-1].append(rf"\parbox{{\linewidth}}{{{running(table.note)}}}")
+    first = rf"\caption{{{running(table.caption)}}}\label{{tab:{table.name}}}"
+    later = r"\addtocounter{table}{-1}\caption[]{Continued.}"
+    style = r"\centering\footnotesize\setlength{\tabcolsep}{5pt}"
+    return standalone(
+        "\n".join(
+            "\n".join(
+                [r"\begin{table}[!htbp]", later if i else first, style, *parts, r"\end{table}"]
+            )
+            for i, parts in enumerate(floats)
+        )
+    )
+
+
+def cited_paragraph(paragraph: CitedParagraph) -> str:
+    parts = [
+        running(part) if isinstance(part, str) else rf"~\cite{{{','.join(r.key for r in part)}}}"
+        for part in paragraph.parts
+    ]
+    return standalone("".join(parts))
+
+
+def document(document: Document) -> str:
+    """The whole report, which reads tables/, figures/ and methods.tex."""
+    parts = [
+        rf"{{\LARGE\bfseries\raggedright {running(document.title)}\par}}\medskip",
+        running(" ".join(document.answer)),
+    ]
+    for block in document.blocks:
+        match block:
+            case Heading(text):
+                parts.append(rf"\section{{{escape(text)}}}")
+            case Paragraph(text):
+                parts.append(running(text))
+            case Items(items):
+                lines = "".join(f"\\item {running(item)}\n" for item in items)
+                parts.append(f"\\begin{{itemize}}\\itemsep=0pt\n{lines}\\end{{itemize}}")
+            case Table(name):
+                parts.append(rf"\input{{tables/{name}}}")
+            case Figure(name, caption):
+                parts.append(
+                    f"\\begin{{figure}}[!htbp]\\centering\n"
+                    f"{SHRINK_TO_FIT}{{\\includegraphics{{figures/{name}.pdf}}}}\n"
+                    f"\\caption{{{running(caption)}}}\\label{{fig:{name}}}\n\\end{{figure}}"
+                )
+            case CitedParagraph():
+                lines = "".join(
+                    f"\\bibitem{{{r.key}}} {running(r.text)}\n" for r in block.references
+                )
+                parts.append(r"\input{methods}")
+                parts.append(
+                    f"\\begin{{thebibliography}}{{99}}\\small\n{lines}\\end{{thebibliography}}"
+                )
+    return PREAMBLE + standalone("\n\n".join([r"\begin{document}", *parts, r"\end{document}"]))

@@ -1,0 +1,207 @@
+"""Tables and figures that compare the methods across datasets."""
+
+from collections.abc import Iterator
+from functools import partial
+from itertools import combinations, islice
+
+import numpy as np
+import pandas as pd
+
+from plc.reports.comparison import OUTCOMES, Comparison
+from plc.reports.document import Block, Cell, Figure, Items, Paragraph, Table
+from plc.reports.figures.ranks import critical_difference, pairwise_matrix
+from plc.reports.figures.scores import score_against_time
+from plc.reports.metrics import METRICS
+from plc.reports.sections.answer import pivotal_datasets
+from plc.reports.sections.per_dataset import ZERO_ERROR, equivalence
+from plc.reports.statistics import maximal_cliques
+from plc.reports.wording import (
+    capital,
+    count,
+    listing,
+    number,
+    p_equals,
+    p_value,
+    record,
+    signed,
+    significant,
+)
+
+MAX_BARS = 50
+MAX_DRAWN_METHODS = 40
+DECISIONS = {1: "significantly better", -1: "significantly worse", 0: "not significantly different"}
+
+
+def ranking(c: Comparison) -> Iterator[Block]:
+    """Mean rank, every metric and time, over the datasets that all methods have."""
+    data = c.ranking[["rank"]].rename(columns={"rank": "mean_rank"})
+    shown = {"Mean rank": data["mean_rank"].map(number)}
+    for metric in dict.fromkeys([c.metric, *METRICS.values()]):
+        if metric.name == "error_rate" != c.metric.name and "accuracy" in c.grid.scores:
+            continue
+        means = c.grid.mean_of(metric.name).loc[c.complete, data.index]
+        if len(means := means.dropna(axis=1, how="all").mean(skipna=False).dropna()):
+            data[metric.name] = means
+            scaled = data[metric.name] * metric.scale
+            shown[capital(metric.heading)] = scaled.map(partial(number, digits=metric.digits))
+    seconds = c.grid.mean_of("seconds").loc[c.complete, data.index].mean()
+    if timed := bool((seconds > 0).all()):
+        data["cpu_seconds"] = seconds
+        shown["CPU seconds"] = seconds.map(significant)
+    note = "CPU seconds are for fitting and predicting one split. " * timed
+    if c.friedman is not None:
+        note += f"Friedman's test of the ranks: {p_equals(c.friedman)}."
+    caption = f"Means over {c.scope()}, in order of rank by {c.metric.label}."
+    yield Table(
+        "ranking", caption, pd.DataFrame(shown).rename_axis("Method"), data.reset_index(), note
+    )
+    if timed and len(data) <= MAX_DRAWN_METHODS:
+        scores, quantity = c.ranking["mean"] * c.metric.scale, f"Mean {c.metric.heading}"
+        caption = f"{capital(c.metric.label)} against CPU time: means over {c.scope()}."
+        yield Figure("time", caption, partial(score_against_time, scores, seconds, quantity))
+
+
+def against_reference(c: Comparison) -> Iterator[Block]:
+    table, metric = c.versus, c.metric
+    rows = {
+        pair.Index: {
+            ("", "Datasets"): str(pair.datasets),
+            ("", "Ahead by"): signed(pair.gain * metric.scale, metric.digits),
+            ("", "Win-tie-loss"): record(pair),
+            ("Wilcoxon", "p"): p_value(pair.wilcoxon_p),
+            ("Wilcoxon", "Holm p"): Cell(p_value(pair.holm_p), bold=bool(pair.decision)),
+            **{("Probability", name): number(getattr(pair, name)) for name in OUTCOMES},
+        }
+        for pair in table.itertuples()
+    }
+    family = (
+        f"the {count(len(c.family), 'comparison')} with {c.reference}"
+        if c.planned
+        else f"all {count(len(c.family), 'pair')}, because the reference was picked by its rank"
+    )
+    yield Table(
+        "reference",
+        f"{c.reference} against each method across datasets, in {metric.label}"
+        f"{' points' * metric.percent}.",
+        pd.DataFrame.from_dict(rows, "index").rename_axis("Against"),
+        table.reset_index(),
+        f"Holm's correction spans {family}; bold is significant at α = {c.alpha:g}. The "
+        "probabilities, from the Bayesian signed-rank test, are that each outcome is the likeliest "
+        f"on a new dataset. {equivalence(c)}",
+    )
+    if (pivotal := pivotal_datasets(c)) is None or c.without_each is None:
+        yield Paragraph("This study is too large to repeat these tests without each dataset.")
+    elif any(pivotal.values()):
+        yield Paragraph(
+            "Some of these conclusions change when any one of a few datasets is left out:"
+        )
+        yield Items(
+            [
+                f"Against {rival}, {c.reference} is {DECISIONS[table['decision'][rival]]}, but "
+                f"{DECISIONS[c.without_each[rival][names[0]]]} without {listing(names, 'or', 6)}."
+                for rival, names in pivotal.items()
+                if names
+            ]
+        )
+    else:
+        yield Paragraph("None of these conclusions changes when any one dataset is left out.")
+
+
+def leader_without_each(c: Comparison) -> Iterator[Block]:
+    """Whether the best mean rests on one dataset."""
+    merit = c.metric.sign * c.means.dropna()
+    leader, without = merit.sum().idxmax(), merit.sum() - merit
+    overtaken = without[without.max(axis=1) > without[leader] + 1e-12].idxmax(axis=1)
+    if len(merit) > 1 and len(overtaken):
+        changes = [
+            f"to {method} without {listing(rows.index, 'or', 4)}"
+            for method, rows in overtaken.groupby(overtaken, sort=False)
+        ]
+        yield Paragraph(
+            f"The best mean {c.metric.label} passes from {leader} {'; '.join(changes)}."
+        )
+
+
+def cliques(c: Comparison) -> list[list[str]]:
+    """The diagram's bars, best first. Stops once there are more than can be drawn."""
+    order = list(c.ranking.index)
+    alike = c.pairs["holm_p"].unstack().loc[order, order] >= c.alpha
+    bars = islice((group for group in maximal_cliques(alike) if len(group) > 1), MAX_BARS + 1)
+    return sorted(bars, key=lambda group: [order.index(name) for name in group])
+
+
+def diagrams(c: Comparison) -> Iterator[Block]:
+    if len(c.methods) > MAX_DRAWN_METHODS or len(bars := cliques(c)) > MAX_BARS:
+        yield Paragraph("There are too many methods or groups of them for legible diagrams.")
+        return
+    metric, n_pairs = c.metric, len(c.methods) * (len(c.methods) - 1) // 2
+    test = f"Wilcoxon's test, Holm's correction over {count(n_pairs, 'pair')}, α = {c.alpha:g}"
+    caption = (
+        f"Critical-difference diagram of the mean ranks over {c.scope()}. The methods dotted on "
+        f"one bar do not differ significantly from one another ({test})."
+    )
+    if (
+        c.planned
+        and (
+            (c.pairs["holm_p"][c.reference] < c.alpha)
+            != (c.versus["decision"] != 0).reindex(c.methods, fill_value=False)
+        ).any()
+    ):
+        caption += (
+            f" This is stricter than correcting for the comparisons with {c.reference} alone."
+        )
+    yield Figure(
+        "critical_difference", caption, partial(critical_difference, c.ranking["rank"], bars)
+    )
+    pairs = c.pairs.assign(gain=c.pairs["gain"] * metric.scale)
+    quantity = f"Row's advantage in {metric.label}" + " (points)" * metric.percent
+    yield Figure(
+        "pairwise_matrix",
+        "How far each row's method is ahead of each column's, on the datasets that both have, "
+        f"with its win-tie-loss record where that fits. Framed pairs differ significantly ({test}).",
+        partial(
+            pairwise_matrix, pairs, list(c.ranking.index), c.alpha, metric.digits - 1, quantity
+        ),
+    )
+
+
+def pairs_data(c: Comparison) -> pd.DataFrame:
+    """Each pair once, in the study's order, with the two methods' means."""
+    data = c.pairs.loc[list(combinations(c.methods, 2))]
+    means = {
+        f"{side}_mean": data.index.get_level_values(side).map(c.ranking["mean"])
+        for side in data.index.names
+    }
+    return data.assign(**means)
+
+
+def pairs_table(c: Comparison, name: str = "pairs", lead: str = "", holm: bool = True) -> Table:
+    """The paper's Table 3, for any study."""
+    data, metric = pairs_data(c), c.metric
+    means = (c.ranking["mean"] * metric.scale).map(partial(number, digits=metric.digits))
+    rows: dict[tuple[str, str], dict[str, str | Cell]] = {("Mean", ""): dict(means)}
+    for pair in data.itertuples():
+        method, rival = pair.Index
+        measures = {
+            "r": Cell(number(pair.error_ratio, 3), mark="†" * pair.zero_error),
+            "s": Cell(record(pair)),
+            "p": Cell(p_value(pair.sign_p), bold=pair.sign_p < c.alpha),
+        }
+        if holm:
+            measures["w"] = Cell(p_value(pair.holm_p), bold=pair.holm_p < c.alpha)
+        for measure, cell in measures.items():
+            rows.setdefault((method, measure), {})[rival] = cell
+    shown = pd.DataFrame(list(rows.values()), pd.MultiIndex.from_tuples(rows), c.methods)
+    uneven = np.any(data["datasets"] != len(c.complete))
+    return Table(
+        name,
+        f"{lead}Mean {metric.heading} over {c.scope()}, and each row's method against each column's"
+        f"{' on all the datasets that both have' * bool(uneven)}.",
+        shown,
+        data.reset_index(),
+        "r: geometric mean over datasets of the row's error over the column's. s: the row's "
+        "win-tie-loss record. p: exact two-sided sign test, ties dropped. "
+        + "w: Wilcoxon's test, with Holm's correction over all pairs. " * holm
+        + f"Bold: significant at α = {c.alpha:g}."
+        + f" {ZERO_ERROR}" * bool(data["zero_error"].any()),
+    )

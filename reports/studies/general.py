@@ -1,0 +1,39 @@
+"""The report of any comparison."""
+
+from collections.abc import Iterator
+
+from plc.reports.comparison import Comparison
+from plc.reports.document import Block, Document, Heading
+from plc.reports.results import ReportSettings, Results
+from plc.reports.sections import across, materials, per_dataset
+from plc.reports.sections.answer import answer, coverage
+
+
+def document(results: Results, settings: ReportSettings) -> Document:
+    c = Comparison(results, settings)
+    blocks = [
+        *materials.gaps(results),
+        Heading("Scores"),
+        per_dataset.scores_table(c, settings.test),
+        *statistics(c),
+        *materials.regions(results),
+        *materials.data_and_methods(results, c, [settings.test]),
+    ]
+    return Document("Comparison of classifiers", [*answer(c), *coverage(c)], blocks)
+
+
+def statistics(c: Comparison, pairs: bool = True) -> Iterator[Block]:
+    """All that the scores allow, after the table of the scores themselves."""
+    if not c.rivals:
+        return
+    yield from across.ranking(c)
+    if len(c.means.dropna(how="all")) > 1:
+        yield Heading("Across datasets")
+        yield from across.against_reference(c)
+        yield from across.leader_without_each(c)
+        yield from across.diagrams(c)
+        if pairs:
+            yield across.pairs_table(c)
+    yield Heading("Dataset by dataset")
+    yield from per_dataset.difference_figures(c, c.settings.test)
+    yield from per_dataset.details(c, c.settings.test)

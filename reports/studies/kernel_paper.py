@@ -1,0 +1,148 @@
+"""The report on Ferreira and Amaral's paper."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import partial
+
+import pandas as pd
+
+from plc.reports import published
+from plc.reports.comparison import Comparison
+from plc.reports.document import Block, Document, Figure, Heading, Items, Paragraph, Table
+from plc.reports.figures.papers import draws
+from plc.reports.results import ReportSettings, Results
+from plc.reports.sections import across, materials, per_dataset
+from plc.reports.sections.answer import TEST_NAMES, coverage
+from plc.reports.statistics import denoise
+from plc.reports.studies import general
+from plc.reports.studies.claims import Claim, beats, beats_rule, claims_table, tally
+from plc.reports.wording import count, listing, number, p_equals, signed, with_error
+
+# The paper's name for the data of each of ours: both readings of its mixture face one figure.
+PRINTED = {"salmon": "salmon", "mixture": "mixture", "mixture_symmetric": "mixture"}
+DRAWN_AFRESH = ("mixture", "mixture_symmetric")
+INFERRED = [
+    "The paper names no bandwidth selector. The default is the two-stage plug-in selector of a "
+    "full matrix for each class, from the thesis that the paper cites.",
+    "The second class's printed mean, (3/2, 1/2), breaks the mixture's symmetry and is probably a "
+    "misprint for (3/2, 3/2). mixture is as printed; mixture_symmetric is corrected.",
+    "The paper reports one draw. Each of our draws is a fresh sample of the mixtures, so that their "
+    "tests need no correction, or a new split of the same 100 salmon, which does.",
+]
+
+
+def document(results: Results, settings: ReportSettings) -> Document:
+    results, settings = published.in_papers_words(results, settings)
+    scores = results.scores
+    if "KD" not in set(scores["method"]):
+        return general.document(results, settings)
+    as_published = replace(settings, metric="error_rate", reference="KD")
+    c = Comparison(results, as_published, DRAWN_AFRESH)
+    printed = published.table("kernel_table1").set_index(["dataset", "method"]).iloc[:, 0].unstack()
+    datasets = [name for name in c.complete if name in PRINTED]
+    if not (c.planned and c.rivals and datasets):
+        return general.document(results, settings)
+    paper = printed.loc[[PRINTED[name] for name in datasets], ["LD", "QD", "KD"]].set_axis(datasets)
+    errors = pd.DataFrame(denoise(100 * c.grid.splits), c.grid.splits.index, c.grid.methods)
+    claims = [_claim(c, errors, paper, name, rival) for name in datasets for rival in ("LD", "QD")]
+    paper = paper.loc[:, paper.columns.isin(c.methods)]
+    table = _table1(c, errors, paper)
+    chosen = replace(settings, reference=settings.reference or "KD")
+    free = (
+        c
+        if replace(chosen, metric="error_rate") == as_published and chosen.metric == "accuracy"
+        else Comparison(results, chosen, DRAWN_AFRESH)
+    )
+    blocks: list[Block] = [
+        Heading("Claims"),
+        claims_table(claims, c.scope(datasets)),
+        Paragraph(
+            f"{beats_rule(f'{TEST_NAMES[settings.test]}, α = {c.alpha:g}', c.alpha)} "
+            f"{per_dataset.equivalence(c)}"
+        ),
+        *materials.gaps(results),
+        Heading("Published against reproduced"),
+        table,
+        Figure(
+            "published",
+            "The test error over our draws, with the paper's one draw as a vertical line.",
+            partial(draws, errors, paper),
+        ),
+        Heading("Choices that the paper leaves open"),
+        Items(INFERRED),
+        Heading("All methods"),
+        *_all_methods(free),
+        *materials.regions(results),
+        *materials.data_and_methods(results, free, [settings.test]),
+    ]
+    title = "Does it hold? Kernel and classical methods in supervised learning"
+    return Document(title, [*_answer(c, table.data), *tally(claims), *coverage(c)], blocks)
+
+
+def _claim(
+    c: Comparison, errors: pd.DataFrame, paper: pd.DataFrame, name: str, rival: str
+) -> Claim:
+    printed = f"{paper['KD'][name]}% against {paper[rival][name]}%, in one draw."
+    claim = Claim(f"KD beats {rival} on {name}", printed)
+    tests = c.per_dataset(c.settings.test)
+    if (name, rival) not in tests.index:
+        return claim
+    test, rows = tests.loc[name, rival], errors.loc[name]
+    ours = (
+        f"{rows['KD'].mean():.1f}% against {rows[rival].mean():.1f}%; lower in "
+        f"{(rows['KD'] < rows[rival]).sum()} and higher in {(rows['KD'] > rows[rival]).sum()} of "
+        f"{count(len(rows), 'draw')}; {p_equals(test.p)}; P(better) {test.better:.2f}."
+    )
+    return replace(claim, ours=ours, verdict=beats(test, c.alpha))
+
+
+def _table1(c: Comparison, errors: pd.DataFrame, paper: pd.DataFrame) -> Table:
+    rows = {}
+    for (name, method), value in paper.stack().items():
+        ours = errors.loc[name, method]
+        rows[name, method] = {
+            "error_percent": ours.mean(),
+            "deviation": ours.std(),
+            "low": ours.quantile(c.alpha / 2),
+            "high": ours.quantile(1 - c.alpha / 2),
+            "published": value,
+            "difference": ours.mean() - value,
+            "share_as_low": (ours <= value).mean(),
+        }
+    data = pd.DataFrame.from_dict(rows, "index").rename_axis(["dataset", "method"])
+    shown = [
+        {
+            "Ours": with_error(number(row.error_percent, 1), row.deviation, 1),
+            f"Middle {100 * (1 - c.alpha):g}%": f"{row.low:.0f} to {row.high:.0f}",
+            "Paper": number(row.published, 0),
+            "Diff.": signed(row.difference, 1),
+            "Draws as low (%)": number(100 * row.share_as_low, 1),
+        }
+        for row in data.itertuples()
+    ]
+    return Table(
+        "table1",
+        f"The paper's Table 1 on {c.scope(paper.index)}: test error (%), as the mean ± standard "
+        f"deviation over {count(c.grid.n_splits.max(), 'draw')}.",
+        pd.DataFrame(shown, data.index).rename_axis(["Dataset", "Method"]),
+        data.reset_index(),
+        "The last column is the share of our draws with an error at or below the paper's.",
+    )
+
+
+def _answer(c: Comparison, data: pd.DataFrame) -> Iterator[str]:
+    usual = data["published"].between(data["low"], data["high"])
+    counts = usual.groupby(data["dataset"], sort=False).agg(["sum", "size"])
+    places = listing(f"{inside} of {n} on {name}" for name, inside, n in counts.itertuples())
+    yield (
+        f"The paper reports one draw, and we made {c.grid.n_splits.max()}. Of its error rates, "
+        f"{places} lie within the middle {100 * (1 - c.alpha):g}% of ours."
+    )
+
+
+def _all_methods(c: Comparison) -> Iterator[Block]:
+    yield per_dataset.scores_table(c, c.settings.test)
+    if c.rivals:
+        yield from across.ranking(c)
+        yield from per_dataset.difference_figures(c, c.settings.test)
+        yield from per_dataset.details(c, c.settings.test)

@@ -1,0 +1,86 @@
+"""Numbers and names as they are written in tables and sentences."""
+
+import math
+import re
+from collections.abc import Iterable
+from typing import Any
+
+ABSENT = "–"
+
+
+def number(value: float, digits: int = 2, sign: str = "") -> str:
+    """With a true minus sign, and no sign on what rounds to zero."""
+    if math.isnan(value):
+        return ABSENT
+    if round(value, digits) == 0:
+        return f"{0:.{digits}f}"
+    return f"{value:{sign}.{digits}f}".replace("-", "−")
+
+
+def signed(value: float, digits: int = 2) -> str:
+    return number(value, digits, "+")
+
+
+def significant(value: float, digits: int = 3) -> str:
+    """A positive quantity to so many significant digits, without an exponent."""
+    magnitude = math.floor(math.log10(value)) if 0 < value < math.inf else 0
+    return number(value, max(digits - 1 - magnitude, 0))
+
+
+def with_error(text: str, error: float, digits: int = 2) -> str:
+    return text if math.isnan(error) else f"{text} ± {number(error, digits)}"
+
+
+def p_value(p: float) -> str:
+    return "<0.0001" if p < 1e-4 else number(p, 4)
+
+
+def p_equals(p: float) -> str:
+    return "p < 0.001" if p < 1e-3 else f"p = {p:.3f}"
+
+
+def record(pair: Any) -> str:
+    return f"{pair.wins:.0f}-{pair.ties:.0f}-{pair.losses:.0f}"
+
+
+def count(n: int, noun: str) -> str:
+    return f"{n:,} {noun}{'' if n == 1 else 's'}"
+
+
+def ordinal(n: int) -> str:
+    suffix = "th" if 10 < n % 100 < 14 else {1: "st", 2: "nd", 3: "rd"}.get(n % 10, "th")
+    return f"{n}{suffix}"
+
+
+def capital(text: str) -> str:
+    return text[:1].upper() + text[1:]
+
+
+def listing(items: Iterable[str], word: str = "and", most: int | None = None) -> str:
+    """The items as "a, b and c", with those past `most` counted."""
+    items = list(items)
+    if most and len(items) > most + 1:
+        items = [*items[:most], f"{len(items) - most} others"]
+    return f" {word} ".join(filter(None, [", ".join(items[:-1]), *items[-1:]]))
+
+
+def wrap(name: str, width: int) -> list[str]:
+    """A name in lines, broken after punctuation or between camelCase words where it can be."""
+    lines = [""]
+    for word in re.split(r"(?<=[ _/.,-])(?=\D)|(?<= )|(?<=[a-z])(?=[A-Z])", " ".join(name.split())):
+        for start in range(0, len(word), width + 1):
+            piece = word[start : start + width + 1]
+            if lines[-1] and len((lines[-1] + piece).rstrip()) > width:
+                lines.append("")
+            lines[-1] += piece
+    return [line.rstrip() for line in lines]
+
+
+def label(name: str, width: int, lines: int = 3) -> str:
+    """A name for a figure. If it needs more lines than it may have, its middle is cut out."""
+    name = "".join(char for char in " ".join(name.split()) if char.isprintable())
+    text, kept = name, min(len(name), width * lines)
+    while len(wrapped := wrap(text, width)) > lines:
+        kept -= 1
+        text = f"{name[: kept // 2]}…{name[len(name) - kept // 2 :]}"
+    return "\n".join(wrapped)
