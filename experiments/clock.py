@@ -1,9 +1,12 @@
 """A worker's clocks and time limit, all of which stand still while numba compiles."""
 
+import getpass
 import signal
+import tempfile
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
+from pathlib import Path
 
 from filelock import FileLock
 from numba.core import event
@@ -16,8 +19,8 @@ class Clock(event.Listener):
     Meanwhile it also holds a file lock, so one worker compiles and the others find the cache.
     """
 
-    def __init__(self, lock_file: str) -> None:
-        self._lock = FileLock(lock_file)
+    def __init__(self) -> None:
+        self._lock = FileLock(Path(tempfile.gettempdir(), f"plc-bench-{getpass.getuser()}.lock"))
         self._depth = 0
         self._cpu_excluded = self._wall_excluded = self._time_left = 0.0
         self._paused_at = 0.0, 0.0

@@ -2,6 +2,7 @@
 
 import importlib.metadata
 import platform
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -17,7 +18,9 @@ from plc.reports import Results
 
 
 def collect(plan: Plan, store: Store) -> Results:
-    study = plan.study
+    study, protocol = plan.study, plan.study.protocol
+    if protocol.groups is None and any(data.groups is not None for data in study.datasets.values()):
+        protocol = replace(protocol, groups="group")
     points = [_points(name, study) for name in study.draw]
     regions = [frame for series in plan.drawn if (frame := _region(series, store)) is not None]
     return Results(
@@ -30,8 +33,8 @@ def collect(plan: Plan, store: Store) -> Results:
         provenance={
             "study": study.name,
             "seed": study.seed,
-            "protocol": study.protocol.settings(),
-            "protocol_text": study.protocol.describe(),
+            "protocol": protocol.settings(),
+            "protocol_text": protocol.describe(),
             **environment(),
         },
     )

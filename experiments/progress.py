@@ -1,10 +1,13 @@
 """What a run says while it works. All of it goes to standard error."""
 
+import math
+import time
 from collections.abc import Callable, Hashable, Iterator
 from contextlib import contextmanager
+from datetime import timedelta
 
 from rich.console import Console
-from rich.progress import BarColumn, Progress, TimeElapsedColumn, TimeRemainingColumn
+from rich.progress import BarColumn, Progress, TimeElapsedColumn
 
 from plc.datasets import Dataset
 
@@ -35,20 +38,22 @@ class Display:
     @contextmanager
     def bar(self, n_cells: int) -> Iterator[Callable[[int, float, float], None]]:
         """A bar that measures work rather than cells, whose costs differ a thousandfold."""
-        columns = (
-            BarColumn(),
-            "{task.description}",
-            TimeElapsedColumn(),
-            "left:",
-            TimeRemainingColumn(),
-        )
+        start = reported = time.monotonic()
+        finished = 0
+
+        def advance(cells: int, spent: float, left: float) -> None:
+            nonlocal finished, reported
+            finished, now = finished + cells, time.monotonic()
+            remaining = timedelta(seconds=math.ceil((now - start) * left / spent))
+            text = f"{finished:,}/{n_cells:,} cells, {remaining} left"
+            progress.update(task, completed=spent, total=spent + left, description=text)
+            if (
+                not (self._console.is_terminal or self._console.is_jupyter) and now > reported + 30
+            ):  # a log has no bar
+                self.say(text)
+                reported = now
+
+        columns = TimeElapsedColumn(), BarColumn(), "{task.description}"
         with Progress(*columns, console=self._console, disable=self._quiet) as progress:
-            task, finished = progress.add_task(f"0/{n_cells:,} cells", total=None), 0
-
-            def advance(cells: int, spent: float, left: float) -> None:
-                nonlocal finished
-                finished += cells
-                text = f"{finished:,}/{n_cells:,} cells"
-                progress.update(task, completed=spent, total=spent + left, description=text)
-
+            task = progress.add_task(f"0/{n_cells:,} cells", total=None)
             yield advance

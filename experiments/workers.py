@@ -11,7 +11,6 @@ import pickle
 import re
 import signal
 import sys
-import tempfile
 import threading
 import time
 from collections.abc import Callable, Mapping
@@ -59,7 +58,6 @@ class Workers:
         self._executors: dict[int, ProcessPoolExecutor] = {}
         self._lock = threading.Lock()
         self._closed = False
-        self._scratch = tempfile.TemporaryDirectory(prefix="plc-bench-")
 
     def run(self, batch: Batch) -> Done:
         start = time.perf_counter()
@@ -83,7 +81,7 @@ class Workers:
                     max_workers=1,
                     timeout=300,
                     initializer=_start,
-                    initargs=(os.getpid(), self.path, f"{self._scratch.name}/compiling"),
+                    initargs=(os.getpid(), self.path),
                     env=_ENVIRONMENT,
                 )
             executor = self._executors[thread]
@@ -98,7 +96,6 @@ class Workers:
             self._closed = True
         for executor in list(self._executors.values()):
             executor.shutdown(kill_workers=True)
-        self._scratch.cleanup()
 
     def _death(self, description: str) -> Outcome:
         if self.timeout is not None and "SIGALRM" in description:
@@ -109,7 +106,7 @@ class Workers:
         )
 
 
-def _start(parent: int, path: list[str], lock_file: str) -> None:
+def _start(parent: int, path: list[str]) -> None:
     global _clock
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent decides what Ctrl-C ends
     threading.Thread(target=_follow, args=[parent], daemon=True).start()
@@ -117,7 +114,7 @@ def _start(parent: int, path: list[str], lock_file: str) -> None:
 
     from plc.experiments.clock import Clock
 
-    _clock = Clock(lock_file)
+    _clock = Clock()
 
 
 def _follow(parent: int) -> None:

@@ -84,7 +84,7 @@ def _study(config: dict[str, Any], report: ReportSettings, library: Library) -> 
 def _method(params: dict[str, Any]) -> Method:
     ours = {key: params.pop(key) for key in ("grid", "scaling", "cite") if key in params}
     try:
-        accepted = inspect.signature(hydra.utils.get_object(params["_target_"])).parameters
+        accepted = inspect.signature(hydra.utils.get_object(str(params["_target_"]))).parameters
         if not any(parameter.kind is parameter.VAR_KEYWORD for parameter in accepted.values()):
             for key in params.keys() - {"_target_", "_args_"}:
                 check_choice("parameter", key, accepted)

@@ -24,15 +24,18 @@ def parse(arguments: Sequence[str], sweep: bool) -> dict[str, list[str]]:
     for argument in arguments:
         key, equals, value = argument.partition("=")
         name = key.lstrip("+")
-        if key.startswith("~"):
+        if key.startswith(("~datasets.", "~methods.", "~variants.")):
             choices[key] = [argument]
             continue
-        if not equals:
-            raise ValueError(f"expected key=value, found {argument!r}; see --help")
+        if not equals or key.startswith("~") or name in ("report", "download"):
+            raise ValueError(f"expected key=value, as in report.alpha=0.1, not {argument!r}")
         if key != name and name not in GROUPS:
             # "+" may also replace a value, but may not hide a typo where no new key has a use.
             key = f"++{name}" if name.partition(".")[0] in (*GROUPS, "variants") else name
         choices[key] = [f"{key}={item}" for item in _values(name, value, sweep)]
+    for group in GROUPS:
+        if {group, f"+{group}"} <= choices.keys():  # Hydra would drop the addition
+            raise ValueError(f"give either {group}= or +{group}=, not both")
     return _implied(choices) | choices
 
 
@@ -61,7 +64,7 @@ def _values(name: str, value: str, sweep: bool) -> list[str]:
 def _implied(choices: dict[str, list[str]]) -> dict[str, list[str]]:
     """A user's data replaces the study's datasets, and by default gets the study `compare`."""
     implied = {}
-    if "data" in choices:
+    if "data" in choices and "+datasets" not in choices:
         implied["datasets"] = "[]"
     if any(key in ("data", "scores") or key.startswith("++datasets.") for key in choices):
         implied["study"] = "compare"

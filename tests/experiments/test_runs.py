@@ -162,6 +162,17 @@ def test_one_job_two_jobs_and_a_cluster_that_loses_a_worker_agree(project):
     assert_frame_equal(project.predictions(), project.predictions("1"))
 
 
+def test_a_local_cluster_whose_workers_keep_dying_is_reported(project):
+    dask = pytest.importorskip("dask")
+    Path("faulty").touch()
+    with dask.config.set({"distributed.scheduler.allowed-failures": 0}):
+        fault = ",fault:'os.kill(os.getppid(), signal.SIGKILL)'"
+        assert (
+            project.run("data=csvs/a.csv", "protocol.repeats=1", "parallel=dask", mine=fault) == 2
+        )
+    assert "the cluster lost" in project.said
+
+
 def test_compiling_happens_once_and_is_not_timed(project):
     Path("jitted.py").write_text(
         "import numba, time\n"
