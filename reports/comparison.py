@@ -54,6 +54,10 @@ class Comparison:
         self.rivals = [method for method in self.methods if method != self.reference]
         self._t_tests: dict[str, pd.DataFrame] = {}
 
+    @property
+    def several_datasets(self) -> bool:
+        return len(self.means.dropna(how="all")) > 1
+
     def scope(self, datasets: Collection[str] | None = None) -> str:
         """How many of the study's datasets a table covers. By default, the complete ones."""
         n = len(self.complete if datasets is None else datasets)
@@ -128,6 +132,15 @@ class Comparison:
             among_others = self.gains[np.ix_(others, others)][np.triu_indices(len(others), 1)]
             gains = np.vstack([gains, among_others])
         return gains
+
+    @property
+    def datasets_needed(self) -> int:
+        return statistics.datasets_needed(len(self.family), self.alpha)
+
+    @property
+    def powerless(self) -> bool:
+        """Whether even a win on every dataset would not be significant across them."""
+        return bool(self.versus["datasets"].max() < self.datasets_needed)
 
     def _decide(self, gains: statistics.Floats) -> tuple[statistics.Floats, statistics.Floats]:
         """The reference's adjusted p-values, and +1 or -1 where it is significantly different."""

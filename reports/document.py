@@ -58,6 +58,7 @@ class Table:
     data: pd.DataFrame
     note: str = ""
     prose: Collection[str] = ()
+    numbered: bool = True
 
     @cached_property
     def columns(self) -> list[Column]:

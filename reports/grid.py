@@ -55,6 +55,11 @@ class Grid:
         ran = self._cells["status"].unstack().notna()
         shared = (ran | ~ran.groupby("dataset").transform("any")).all(axis=1)
         self.unshared = (~shared).groupby("dataset").sum()
+        if len(unpaired := self.unshared.index[~shared.groupby("dataset").any()]):
+            raise ValueError(
+                f"The methods share no split of {unpaired[0]}: give the same split the same "
+                "repeat for every method."
+            )
         splits = self._cells[metric].unstack()[shared].dropna(how="all")[self.methods]
         self.splits = splits.where(splits.notna().groupby("dataset").transform("all"))
         self.n_splits = splits.groupby("dataset").size().reindex(self.datasets, fill_value=0)

@@ -1,7 +1,7 @@
 """What a report is built from: a study's results and the reader's settings."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, field, replace
 from numbers import Real
 from typing import Any
 
@@ -41,6 +41,15 @@ class Results:
     points: DataFrame | None = None
     regions: DataFrame | None = None
     provenance: Mapping[str, Any] = field(default_factory=dict)
+
+    def only(
+        self, datasets: Collection[str] | None = None, methods: Collection[str] | None = None
+    ) -> "Results":
+        """The same results, with the scores of just those datasets and methods."""
+        scores = self.scores
+        for key, names in ("dataset", datasets), ("method", methods):
+            scores = scores if names is None else scores[scores[key].isin(names)]
+        return replace(self, scores=scores)
 
 
 @dataclass(frozen=True)

@@ -9,6 +9,7 @@ from plc.reports.metrics import METRICS
 
 KEY = ["dataset", "method", "repeat"]
 MEASURES = ["n_train", "n_test", "n_errors", "fit_seconds", "predict_seconds", "standard_error"]
+STATUSES = ["ok", "failed", "timeout"]
 SYNONYMS = {
     "data_set": "dataset",
     "dataset_name": "dataset",
@@ -51,7 +52,7 @@ def tidy_scores(frame: pd.DataFrame) -> pd.DataFrame:
     frame = frame.dropna(how="all").reset_index(drop=True)
     in_percent = {_heading(name) for name in frame if "%" in str(name)}
     frame = frame.rename(columns=_heading)
-    if "error" in frame and "status" not in frame:  # beside a status, it is a failure's message
+    if "error" in frame and not {"status", "accuracy"} & set(frame):  # else a failure's message
         frame = frame.rename(columns={"error": "error_rate"})
         in_percent |= {"error_rate"} if "error" in in_percent else set()
     _check_columns(frame)
@@ -64,8 +65,14 @@ def tidy_scores(frame: pd.DataFrame) -> pd.DataFrame:
         frame[column] = _numbers(frame, column)
     for column in frame.columns.intersection([m.name for m in METRICS.values() if m.bounded]):
         if column in in_percent or _looks_like_percent(frame, column):
-            frame[frame.columns.intersection([column, "standard_error"])] /= 100
-        _refuse(frame, frame[column] > 1, column, "is above 100%")
+            _refuse(frame, frame[column] > 100, column, "is above 100%")
+            frame[column] /= 100
+            if "standard_error" in frame and column == frame.columns.intersection(METRICS)[0]:
+                frame["standard_error"] /= 100
+    if "status" in frame:
+        frame["status"] = frame["status"].astype("string").str.strip().str.lower().fillna("ok")
+        unknown = ~frame["status"].isin(STATUSES)
+        _refuse(frame, unknown, "status", f"is not one of {', '.join(STATUSES)}")
 
     if splits := [name for name in ("repeat", "run", "seed", "split", "fold") if name in frame]:
         if splits != ["repeat"]:
@@ -121,9 +128,8 @@ def _looks_like_percent(frame: pd.DataFrame, column: str) -> bool:
         small = (values > 0) & (values <= 1)
         if small.mean() > 0.5:
             _refuse(frame, values > 1, column, "is above 1, while most are fractions")
-        for key in "method", "dataset":
-            whole = small.groupby(frame[key]).transform("all")
-            _refuse(frame, whole, column, "looks like a fraction, while others are in percent")
+        fault = "looks like a fraction among percentages (if it is none, put % in the heading)"
+        _refuse(frame, small, column, fault)
     return bool(values.max() > 1 + 1e-9)
 
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from itertools import cycle
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
@@ -21,7 +21,12 @@ def published_against_reproduced(cells: pd.DataFrame) -> Figure:
     for i, ((name, rows), colour, marker) in enumerate(
         zip(methods, COLOURS, MARKERS, strict=False)
     ):
-        look = {"color": colour, "markersize": 3.6, "markerfacecolor": "none", "mew": 0.8}
+        look: dict[str, Any] = {
+            "color": colour,
+            "markersize": 3.6,
+            "markerfacecolor": "none",
+            "mew": 0.8,
+        }
         errors = rows["standard_error"], rows["published_error"]
         scatter.errorbar(
             rows["published"], rows["ours"], *errors, "none", c="0.75", lw=0.5, zorder=1
@@ -67,15 +72,15 @@ def ablation_curves(variants: pd.DataFrame, quantity: str) -> Figure:
     size = (min(2.4, (WIDTH - 0.6) / columns - 0.35), 1.35)
     figure, grid = panels(len(choices), columns, size, (0.6, 0.1, 0.1, 0.42), (0.42, 0.55))
     for axes, (choice, rows) in zip(grid, choices, strict=True):
-        x = np.arange(len(rows))
+        room = rows["setting"].str.len().clip(lower=2).to_numpy() + 1
+        x = room.cumsum() - room / 2
         numeric = pd.to_numeric(rows["setting"], errors="coerce").notna().to_numpy()
         axes.axhline(0, color=GREY, linewidth=0.6)
         axes.plot(x[numeric], rows["change"][numeric], color=BLUE)
-        look = {"color": BLUE, "markersize": 4, "elinewidth": 0.8}
-        axes.errorbar(x, rows["change"], rows["margin"], fmt="o", markerfacecolor="white", **look)
+        axes.errorbar(x, rows["change"], rows["margin"], fmt="o", c=BLUE, ms=4, mfc="white", lw=0.8)
         axes.plot(x[rows["base"]], 0, "s", color="black", markersize=5, zorder=3)
         axes.set_xticks(x, rows["setting"])
-        axes.set(xlabel=choice, xlim=(-0.5, len(rows) - 0.5))
+        axes.set(xlabel=choice, xlim=(0, room.sum()))
         axes.locator_params("y", nbins=5, steps=[1, 2, 5, 10])
     figure.supylabel(quantity, x=0.05 / figure.get_figwidth())
     return figure

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
@@ -20,10 +20,10 @@ def critical_difference(ranks: pd.Series, cliques: list[list[str]]) -> Figure:
     n, half = len(ranks), math.ceil(len(ranks) / 2)
     labels = [label(f"{name} ({rank:.2f})", 26) for name, rank in ranks.items()]
     step = LINE * (0.4 + max(text.count("\n") + 1 for text in labels))
-    first = 0.2 + 0.09 * len(cliques)  # inches below the axis, like every y here
+    first = 0.2 + 0.1 * len(cliques)  # inches below the axis, like every y here
     height = first + (half - 0.4) * step
     left, right = (text_width(side) + 0.25 for side in (labels[:half], labels[half:]))
-    width = min(WIDTH - left - right, 1.5 + 0.4 * n)
+    width = min(WIDTH - left - right, 1 + 0.5 * n)
     figure, (axes,) = panels(1, 1, (width, height), (left, right, 0.42, 0.05))
     axes.set(xlim=(1, n), ylim=(height, 0), xticks=range(1, n + 1, math.ceil(n / 16)), yticks=[])
     axes.spines[:].set_visible(False)
@@ -39,9 +39,8 @@ def critical_difference(ranks: pd.Series, cliques: list[list[str]]) -> Figure:
         axes.plot([rank, rank, end], [0, y, y], color=GREY, linewidth=0.7, clip_on=False)
         axes.text(end + side * reach / 2, y, text, va="center", ha="left" if side > 0 else "right")
     for i, clique in enumerate(cliques):
-        y = [0.12 + 0.09 * i] * len(clique)
-        style = {"color": BLUE, "linewidth": 2, "markersize": 4.2, "clip_on": False}
-        axes.plot(ranks[clique], y, "o-", gid=f"clique-{i}", **style)
+        (bar,) = axes.plot(ranks[clique], [0.12 + 0.1 * i] * len(clique), "o-", color=BLUE)
+        bar.set(linewidth=2, markersize=4.5, markerfacecolor="white", clip_on=False)
     return figure
 
 
@@ -68,7 +67,10 @@ def pairwise_matrix(
     size_of_name = min(FONT, 72 * size[1] / n / (1.15 * max(t.count("\n") + 1 for t in labels)))
     for i, text in enumerate(labels):
         axes.text(-0.05 / cell, i + 0.5, text, ha="right", va="center", size=size_of_name)
-        turn = {"rotation": 90 * upright, "multialignment": "left" if upright else "center"}
+        turn: dict[str, Any] = {
+            "rotation": 90 * upright,
+            "multialignment": "left" if upright else "center",
+        }
         axes.text(i + 0.5, -0.05 / cell, text, ha="center", va="bottom", size=size_of_name, **turn)
     for pair in pairs.itertuples():
         row, column = map(order.index, pair.Index)

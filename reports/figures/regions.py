@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from itertools import cycle
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
@@ -46,5 +46,5 @@ def _scatter(axes: Axes, points: pd.DataFrame, size: float) -> None:
     looks = zip(cycle(COLOURS), cycle(MARKERS), cycle([True, False]))
     for (_, rows), (colour, marker, filled) in zip(points.groupby("label"), looks, strict=False):
         face = colour if filled else "white"
-        look = {"color": colour, "markerfacecolor": face, "markeredgewidth": 0.5}
+        look: dict[str, Any] = {"color": colour, "markerfacecolor": face, "markeredgewidth": 0.5}
         axes.plot(rows["x1"], rows["x2"], marker, markersize=size**0.5, **look)

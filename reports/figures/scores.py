@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
@@ -29,7 +29,10 @@ def differences(tests: pd.DataFrame, rivals: list[str], rope: float, quantity: s
     top = 0.12 + LINE * max(title.count("\n") + 1 for title in titles)
     size = (width, step * (len(datasets) + 0.4))
     figure, grid = panels(len(rivals), len(rivals), size, (left, 0.16, top, 0.42), (0.16, 0))
-    reach = 1.04 * (tests["difference"].abs() + tests["margin"]).max() or 1
+    extents = tests["difference"].abs() + tests["margin"]
+    reach = 1.05 * max(min(extents.max(), 1.5 * extents.quantile(0.9)), rope)
+    unit = 10 ** np.floor(np.log10(0.8 * reach))
+    tick = unit * max(digit for digit in (1, 2, 5) if digit * unit <= 0.8 * reach)
     for axes, rival, title in zip(grid, rivals, titles, strict=True):
         rows = tests.xs(rival, level="rival")
         y, x, margin = datasets.get_indexer(rows.index), rows["difference"], rows["margin"]
@@ -38,12 +41,16 @@ def differences(tests: pd.DataFrame, rivals: list[str], rope: float, quantity: s
         axes.axvline(0, color="black", linewidth=0.5)
         axes.hlines(y, x - margin, x + margin, color=GREY, linewidth=0.9)
         fill = np.where(rows["decision"] != 0, BLUE, "white")
-        axes.scatter(x, y, min(14, 130 * step), fill, edgecolors=BLUE, linewidths=0.7, zorder=3)
+        for side, marker in (-1, "<"), (0, "o"), (1, ">"):
+            if (shown := (np.sign(x) * (abs(x) > reach) == side).to_numpy()).any():
+                place = x[shown].clip(-reach, reach), y[shown]
+                dots = axes.scatter(*place, min(14, 130 * step), fill[shown], marker=marker)
+                dots.set(edgecolor=BLUE, linewidth=0.7, zorder=3, clip_on=False)
         axes.set(xlim=(-reach, reach), ylim=(len(datasets) - 0.3, -0.7), yticks=[], title=title)
-        axes.locator_params("x", nbins=max(3, int(2.2 * width)), steps=[1, 2, 5, 10])
+        axes.set_xticks([-tick, 0, tick], [f"−{tick:g}", "0", f"{tick:g}"])
         axes.spines["left"].set_visible(False)
     for y, name in enumerate(names):
-        grid[0].text(-reach * (1 + 0.12 / width), y, name, ha="right", va="center", size=font)
+        grid[0].text(-reach * (1 + 0.16 / width), y, name, ha="right", va="center", size=font)
     figure.supxlabel(quantity, y=0.05 / figure.get_figheight())
     return figure
 
@@ -68,7 +75,7 @@ def score_against_time(scores: pd.Series, seconds: pd.Series, quantity: str) -> 
     slots = spread(ys.to_numpy(), 1.1 * LINE / size[1])
     edge = 1 + 0.3 / size[0]
     for name, x, y, slot in zip(names, xs, ys, slots, strict=True):
-        place = {"transform": axes.transAxes, "clip_on": False}
+        place: dict[str, Any] = {"transform": axes.transAxes, "clip_on": False}
         axes.plot([x, 1, edge], [y, y, slot], ":", color=GREY, linewidth=0.6, **place)
         axes.text(edge + 0.01, slot, name, va="center", **place)
     return figure

@@ -25,12 +25,12 @@ SHRINK_TO_FIT = r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}
 PREAMBLE = r"""\documentclass[10pt,a4paper]{article}
 \usepackage[T1]{fontenc}
 \usepackage[margin=22mm]{geometry}
-\usepackage{lmodern,booktabs,graphicx}
-\usepackage[section]{placeins}
+\usepackage{lmodern,booktabs,graphicx,float}
 \usepackage[font=small,labelfont=bf,labelsep=period]{caption}
 \captionsetup[table]{position=top}
-\renewcommand{\floatpagefraction}{0.8}
-\makeatletter\setlength{\@fptop}{0pt}\setlength{\@fpsep}{18pt}\makeatother
+\floatplacement{table}{H}
+\floatplacement{figure}{H}
+\raggedbottom
 \setlength{\parindent}{0pt}
 \setlength{\parskip}{0.6em}
 \setlength{\emergencystretch}{4em}
@@ -62,10 +62,11 @@ def _cell(cell: Cell, column: Column, width: int) -> str:
         text = _stack(wrap(cell.text, width), "t", "l")
     else:
         text = running(cell.text) if column.role == "prose" else escape(cell.text)
+        text = text.replace(f" {escape('±')} ", rf"\,{escape('±')}\,")
     if cell.bold:  # the unextended bold, whose digits line up with the others
         text = rf"{{\fontseries{{b}}\selectfont {text}}}"
     if column.role == "prose":
-        return rf"\parbox[t]{{{0.47 * width:.1f}em}}{{\raggedright\strut {text}\strut}}"
+        return rf"\parbox[t]{{{0.49 * width:.1f}em}}{{\raggedright\strut {text}\strut}}"
     return text + (rf"\rlap{{\,{escape(cell.mark)}}}" if cell.mark else "")
 
 
@@ -88,16 +89,20 @@ def _align(column: Column) -> str:
     return "r" if column.role == "figure" else "l"
 
 
-def _tabulars(panel: Panel, spaced: bool) -> Iterator[tuple[str, float]]:
+def _tabulars(panel: Panel) -> Iterator[tuple[str, float]]:
     """The panel in pieces that each fit on a page, with their heights in lines."""
     columns, widths = panel.columns, _widths(panel.columns)
     head = 2 + bool(panel.spans()) + max(len(wrap(c.label, c.width)) for c in columns)
-    groups, heights = [], []
+    groups: list[str] = []
+    heights: list[float] = []
     for group in panel.groups():
         rows = [list(zip(row, columns, widths, strict=True)) for row in group]
         groups.append("\n".join(" & ".join(_cell(*at) for at in row) + r" \\" for row in rows))
         lines = [max(len(wrap(x.text, w)) for x, c, w in row if c.role != "figure") for row in rows]
-        heights.append(sum(lines) + 0.4 * spaced)
+        heights.append(sum(lines))
+    if spaced := sum(heights) > 1.2 * len(heights):  # where many entries take several lines
+        heights = [height + 0.4 for height in heights]
+    layout = "".join(_align(c) + r"@{\hspace{1.6em}}" * c.marked for c in columns)
     pages = math.ceil(sum(heights) / (PAGE_LINES - head))
     pieces: list[list[int]] = [[] for _ in range(pages)]
     above = 0.0
@@ -108,7 +113,7 @@ def _tabulars(panel: Panel, spaced: bool) -> Iterator[tuple[str, float]]:
         body = ("\n\\addlinespace[0.4em]\n" if spaced else "\n").join(groups[i] for i in piece)
         lines_of_source = [
             SHRINK_TO_FIT + "{%",
-            rf"\begin{{tabular}}{{{''.join(map(_align, columns))}}}",
+            rf"\begin{{tabular}}{{{layout}}}",
             *(r"\toprule", *_header(panel, widths), r"\midrule", body, r"\bottomrule"),
             r"\end{tabular}}\par\smallskip",
         ]
@@ -117,11 +122,10 @@ def _tabulars(panel: Panel, spaced: bool) -> Iterator[tuple[str, float]]:
 
 def table(table: Table) -> str:
     """One float, or as many as a wide or long table needs, under one number."""
-    spaced = bool(table.prose) or table.shown.index.nlevels > 1
     floats: list[list[str]] = []
     room = 0.0
     for panel in table.panels(PAGE_WIDTH):
-        for source, height in _tabulars(panel, spaced):
+        for source, height in _tabulars(panel):
             if height > room:
                 floats.append([])
                 room = PAGE_LINES
@@ -131,12 +135,12 @@ def table(table: Table) -> str:
         floats[-1].append(rf"\parbox{{\linewidth}}{{{running(table.note)}}}")
     first = rf"\caption{{{running(table.caption)}}}\label{{tab:{table.name}}}"
     later = r"\addtocounter{table}{-1}\caption[]{Continued.}"
+    if not table.numbered:
+        first, later = rf"{{\centering\small {running(table.caption)}\par\medskip}}", "%"
     style = r"\centering\footnotesize\setlength{\tabcolsep}{5pt}"
     return standalone(
         "\n".join(
-            "\n".join(
-                [r"\begin{table}[!htbp]", later if i else first, style, *parts, r"\end{table}"]
-            )
+            "\n".join([r"\begin{table}", later if i else first, style, *parts, r"\end{table}"])
             for i, parts in enumerate(floats)
         )
     )
@@ -169,7 +173,7 @@ def document(document: Document) -> str:
                 parts.append(rf"\input{{tables/{name}}}")
             case Figure(name, caption):
                 parts.append(
-                    f"\\begin{{figure}}[!htbp]\\centering\n"
+                    f"\\begin{{figure}}\\centering\n"
                     f"{SHRINK_TO_FIT}{{\\includegraphics{{figures/{name}.pdf}}}}\n"
                     f"\\caption{{{running(caption)}}}\\label{{fig:{name}}}\n\\end{{figure}}"
                 )

@@ -8,7 +8,8 @@ from plc.reports.wording import wrap
 # A character that the document cannot set appears as its code point, instead of ending the run.
 UNICODE_MACRO = (
     r"\providecommand{\plcchar}[2]{\ifnum0\ifdefined\Umathchar\iffontchar\font"
-    r'"#2 1\fi\else\ifcsname u8:\detokenize{#1}\endcsname1\fi\fi>0 #1\else<U+#2>\fi}'
+    r'"#2 1\fi\else\ifcsname u8:\detokenize{#1}\endcsname1\fi\fi>0 #1\else'
+    r"\protect\scalebox{0.5}[0.8]{[#2]}\fi}"
 )
 
 GREEK = (
@@ -57,7 +58,7 @@ def running(text: str) -> str:
     return "".join(
         r"\allowbreak{}".join(map(escape, wrap(piece, 10))) if i % 2 else escape(piece)
         for i, piece in enumerate(pieces)
-    )
+    ).replace(" = ", "~=~")
 
 
 def standalone(source: str) -> str:

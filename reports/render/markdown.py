@@ -59,7 +59,7 @@ def document(document: Document, images: str) -> str:
             case Items(items):
                 parts.append("\n".join(f"- {_line(item)}" for item in items))
             case Table():
-                parts.append(table(block, f"**Table {next(tables)}.** "))
+                parts.append(table(block, f"**Table {next(tables)}.** " if block.numbered else ""))
             case Figure(name, caption):
                 parts.append(f"![{name.replace('_', ' ')}]({images}/{name}.svg)")
                 parts.append(f"**Figure {next(figures)}.** {escape(caption)}")

@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from functools import partial
 from itertools import combinations, islice
 
-import numpy as np
 import pandas as pd
 
 from plc.reports.comparison import OUTCOMES, Comparison
@@ -81,7 +80,7 @@ def against_reference(c: Comparison) -> Iterator[Block]:
     )
     yield Table(
         "reference",
-        f"{c.reference} against each method across datasets, in {metric.label}"
+        f"{c.reference} against each method over {_pair_scope(c)}, in {metric.label}"
         f"{' points' * metric.percent}.",
         pd.DataFrame.from_dict(rows, "index").rename_axis("Against"),
         table.reset_index(),
@@ -92,9 +91,7 @@ def against_reference(c: Comparison) -> Iterator[Block]:
     if (pivotal := pivotal_datasets(c)) is None or c.without_each is None:
         yield Paragraph("This study is too large to repeat these tests without each dataset.")
     elif any(pivotal.values()):
-        yield Paragraph(
-            "Some of these conclusions change when any one of a few datasets is left out:"
-        )
+        yield Paragraph("These conclusions depend on a single dataset:")
         yield Items(
             [
                 f"Against {rival}, {c.reference} is {DECISIONS[table['decision'][rival]]}, but "
@@ -140,16 +137,9 @@ def diagrams(c: Comparison) -> Iterator[Block]:
         f"Critical-difference diagram of the mean ranks over {c.scope()}. The methods dotted on "
         f"one bar do not differ significantly from one another ({test})."
     )
-    if (
-        c.planned
-        and (
-            (c.pairs["holm_p"][c.reference] < c.alpha)
-            != (c.versus["decision"] != 0).reindex(c.methods, fill_value=False)
-        ).any()
-    ):
-        caption += (
-            f" This is stricter than correcting for the comparisons with {c.reference} alone."
-        )
+    overruled = (c.versus["decision"] != 0) & (c.pairs["holm_p"].loc[c.reference] >= c.alpha)
+    if overruled.any():
+        caption += f" That is stricter than the table's correction for {c.reference}'s pairs alone."
     yield Figure(
         "critical_difference", caption, partial(critical_difference, c.ranking["rank"], bars)
     )
@@ -157,12 +147,17 @@ def diagrams(c: Comparison) -> Iterator[Block]:
     quantity = f"Row's advantage in {metric.label}" + " (points)" * metric.percent
     yield Figure(
         "pairwise_matrix",
-        "How far each row's method is ahead of each column's, on the datasets that both have, "
-        f"with its win-tie-loss record where that fits. Framed pairs differ significantly ({test}).",
+        f"How far each row's method is ahead of each column's over {_pair_scope(c)}, with its "
+        f"win-tie-loss record where that fits. Framed pairs differ significantly ({test}).",
         partial(
             pairwise_matrix, pairs, list(c.ranking.index), c.alpha, metric.digits - 1, quantity
         ),
     )
+
+
+def _pair_scope(c: Comparison) -> str:
+    even = (c.pairs["datasets"] == len(c.complete)).all()
+    return c.scope() if even else "all the datasets that both have"
 
 
 def pairs_data(c: Comparison) -> pd.DataFrame:
@@ -192,11 +187,10 @@ def pairs_table(c: Comparison, name: str = "pairs", lead: str = "", holm: bool =
         for measure, cell in measures.items():
             rows.setdefault((method, measure), {})[rival] = cell
     shown = pd.DataFrame(list(rows.values()), pd.MultiIndex.from_tuples(rows), c.methods)
-    uneven = np.any(data["datasets"] != len(c.complete))
     return Table(
         name,
-        f"{lead}Mean {metric.heading} over {c.scope()}, and each row's method against each column's"
-        f"{' on all the datasets that both have' * bool(uneven)}.",
+        f"{lead}Mean {metric.heading} over {c.scope()}, and each row's method against each "
+        f"column's over {_pair_scope(c).replace(c.scope(), 'the same')}.",
         shown,
         data.reset_index(),
         "r: geometric mean over datasets of the row's error over the column's. s: the row's "

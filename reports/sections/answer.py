@@ -4,20 +4,19 @@ from collections.abc import Iterator
 
 from plc.reports import statistics
 from plc.reports.comparison import Comparison
-from plc.reports.wording import count, listing, p_equals
+from plc.reports.wording import count, listing, ordinal, p_equals
 
-TEST_NAMES = {"corrected": "corrected resampled t-test", "paired": "paired t-test"}
+TEST_NAMES = {"paired": "paired t-test", "corrected": "corrected resampled t-test"}
 
 
-def answer(comparison: Comparison) -> Iterator[str]:
-    c = comparison
+def answer(c: Comparison) -> Iterator[str]:
     if not c.methods:
         yield f"No method has a complete {c.metric.label} result on any dataset."
         return
     yield _leader(c)
     if not c.rivals:
         return
-    if len(c.means.dropna(how="all")) > 1:
+    if c.several_datasets:
         yield from _across_datasets(c)
     else:
         yield "One dataset says nothing about others, so no test across datasets was made."
@@ -25,7 +24,7 @@ def answer(comparison: Comparison) -> Iterator[str]:
     if c.versus["decision"].any() and (pivotal := pivotal_datasets(c)) is not None:
         changed = [rival for rival in c.rivals if pivotal[rival]]
         yield (
-            f"The conclusion about {listing(changed, most=4)} can change if one dataset is left out."
+            f"Leaving out one dataset can change the conclusion about {listing(changed, most=4)}."
             if changed
             else "No conclusion across datasets depends on any one of them."
         )
@@ -59,28 +58,31 @@ def _leader(c: Comparison) -> str:
     if c.reference not in leaders:
         row = ranking.loc[c.reference]
         place = 1 + (ranking["rank"] < row["rank"]).sum()
-        text += (
-            f" The reference, {c.reference}, is in place {place}, with {metric.show(row['mean'])}."
-        )
+        text += f" The reference, {c.reference}, ranks {ordinal(place)}, "
+        text += f"with {metric.show(row['mean'])}."
     return text
 
 
-def _across_datasets(c: Comparison) -> Iterator[str]:
-    n, needed = c.versus["datasets"].max(), statistics.datasets_needed(len(c.family), c.alpha)
-    if n < needed:
+def power(c: Comparison) -> Iterator[str]:
+    if c.powerless:
         yield (
-            f"With {count(n, 'dataset')} and {count(len(c.family), 'comparison')}, no result could "
-            f"have reached α = {c.alpha:g} across datasets, not even a win on every one: that takes "
-            f"{needed} datasets. This is no evidence that the methods are alike."
+            f"With {count(c.versus['datasets'].max(), 'dataset')} and "
+            f"{count(len(c.family), 'comparison')}, no result could have reached α = {c.alpha:g} "
+            f"across datasets, not even a win on every one: that takes {c.datasets_needed} "
+            "datasets. This is no evidence that the methods are alike."
         )
-    else:
+
+
+def _across_datasets(c: Comparison) -> Iterator[str]:
+    yield from power(c)
+    if not c.powerless:
         phrases = {
             1: "significantly better than",
             -1: "significantly worse than",
             0: "not significantly different from",
         }
         found = [
-            f"{phrase} {listing(rivals, most=5)}"
+            f"{phrase} {listing(rivals, most=7)}"
             for decision, phrase in phrases.items()
             if (rivals := list(c.versus.index[c.versus["decision"] == decision]))
         ]
@@ -110,9 +112,9 @@ def _on_each_dataset(c: Comparison) -> str:
     )
 
 
-def coverage(comparison: Comparison) -> Iterator[str]:
+def coverage(c: Comparison) -> Iterator[str]:
     """What is missing from the comparison, if anything."""
-    c, grid = comparison, comparison.grid
+    grid = c.grid
     if c.missing:
         names = listing(c.missing, most=5)
         yield f"Not available, and left out of every table: {names}."

@@ -1,7 +1,9 @@
 """What a study was made of: its data, its methods, what went wrong, and a paragraph to cite."""
 
+import textwrap
 from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
+from typing import Any
 
 import pandas as pd
 
@@ -35,7 +37,9 @@ def gaps(results: Results) -> Iterator[Block]:
         )
         caption = "Fits that failed or timed out. The method has no result on that dataset."
         shown = shown.rename_axis(["Method", "Dataset"])
-        yield Table("failures", caption, shown, data.reset_index(), prose=["First reason"])
+        yield Table(
+            "failures", caption, shown, data.reset_index(), prose=["First reason"], numbered=False
+        )
 
 
 def regions(results: Results) -> Iterator[Block]:
@@ -55,7 +59,10 @@ def class_shares(counts: Iterable[float]) -> str:
     return "/".join(f"{share / sum(shares):.2f}" for share in shares)
 
 
-def data_and_methods(results: Results, c: Comparison, tests: Sequence[str]) -> Iterator[Block]:
+def data_and_methods(
+    results: Results, c: Comparison, tests: Sequence[str], across: bool = True
+) -> Iterator[Block]:
+    """`tests` are the report's t-tests, and `across` says if it tests across datasets."""
     yield Heading("Data and methods")
     if results.datasets is not None and len(data := results.datasets):
         shown = pd.DataFrame(
@@ -63,31 +70,36 @@ def data_and_methods(results: Results, c: Comparison, tests: Sequence[str]) -> I
                 "Rows": data["n_rows"].map("{:,}".format),
                 "Features": data["n_features"].map("{:,}".format),
                 "Classes": data["class_counts"].map(class_shares),
+                "Source": data.get("source"),
                 "Credit": data.get("credit"),
             }
         ).set_axis(pd.Index(data["dataset"], name="Dataset"))
         shown = shown.replace("", None).dropna(axis=1, how="all")
-        yield Table(
-            "datasets", "The datasets.", shown, data, prose=["Credit"] * ("Credit" in shown)
-        )
+        yield Table("datasets", "The datasets.", shown, data, prose=list(shown.columns[3:]))
     if results.methods is not None and len(data := results.methods):
         shown = pd.DataFrame(
             {
                 "Estimator": data["estimator"].str.rpartition(".")[2],
                 "Scaling": data["scaling"],
-                "Settings": data["params"].map(_settings),
+                "Settings": list(_settings(data)),
             }
         ).set_axis(pd.Index(data["method"], name="Method"))
         prose = ["Estimator", "Scaling", "Settings"]
         yield Table("methods", "The methods.", shown, data, prose=prose)
     yield Heading("Methods paragraph")
     yield Paragraph("Ready to paste; methods.tex holds it with citations of references.bib.")
-    yield CitedParagraph([part for part in _paragraph(results, c, tests) if part])
+    yield CitedParagraph([part for part in _paragraph(results, c, tests, across) if part])
 
 
-def _settings(params: dict[str, object]) -> str:
-    text = ", ".join(f"{key}={value}" for key, value in params.items() if value is not None)
-    return (text if len(text) <= 400 else f"{text[:400]}…") or "defaults"
+def _settings(methods: pd.DataFrame) -> Iterator[str]:
+    """Each method's parameters or, for an estimator's later uses, those that differ."""
+    firsts: dict[str, Any] = {}
+    for row in methods.itertuples():
+        first = firsts.setdefault(row.estimator, row)
+        base = {} if first is row else first.params
+        changed = [f"{k}={v}" for k, v in row.params.items() if str(v) != str(base.get(k))]
+        text = textwrap.shorten(", ".join(changed), 400, placeholder=" …")
+        yield text or "defaults" if first is row else f"as {first.method}{text and '; '}{text}"
 
 
 def _citations(frame: pd.DataFrame | None) -> dict[str, list[Reference]]:
@@ -97,18 +109,23 @@ def _citations(frame: pd.DataFrame | None) -> dict[str, list[Reference]]:
     return {name: references(keys or ()) for name, keys in zip(names, frame["cite"], strict=True)}
 
 
-def _paragraph(results: Results, c: Comparison, tests: Sequence[str]) -> Iterator[Part]:
+def _paragraph(
+    results: Results, c: Comparison, tests: Sequence[str], across: bool
+) -> Iterator[Part]:
     provenance, names = results.provenance, list(results.scores["method"].unique())
     cited = _citations(results.methods)
     yield "We compared " if len(names) > 1 else "We evaluated "
     for i, name in enumerate(names):
         yield ("" if i == 0 else " and " if i == len(names) - 1 else ", ") + name
-        yield cited.get(name, [])
+        if i == len(names) - 1 or cited.get(name) != cited.get(names[i + 1]):
+            yield cited.get(name, [])
     yield f" by {c.metric.label} on {count(len(c.grid.datasets), 'dataset')}"
     yield list(dict.fromkeys(ref for refs in _citations(results.datasets).values() for ref in refs))
     yield f". {provenance.get('protocol_text', '')}".rstrip()
     if c.rivals:
-        yield from _tests(c, [test for test in tests if len(c.per_dataset(test))])
+        yield from _tests(
+            c, [test for test in tests if len(c.per_dataset(test))], across and c.several_datasets
+        )
     if "seed" in provenance:
         yield f" The random seed was {provenance['seed']}."
     if versions := provenance.get("versions"):
@@ -117,10 +134,9 @@ def _paragraph(results: Results, c: Comparison, tests: Sequence[str]) -> Iterato
         yield f", on {provenance['hardware']}." if provenance.get("hardware") else "."
 
 
-def _tests(c: Comparison, tests: Sequence[str]) -> Iterator[Part]:
-    across = len(c.means.dropna(how="all")) > 1
+def _tests(c: Comparison, tests: Sequence[str], across: bool) -> Iterator[Part]:
     if tests:
-        named = listing(f"the {TEST_NAMES[test]}" for test in tests)
+        named = listing(f"the {name}" for test, name in TEST_NAMES.items() if test in tests)
         yield f" On each dataset, we tested differences from {c.reference} with {named}"
         if "corrected" in tests:
             yield references(["nadeau2003"])

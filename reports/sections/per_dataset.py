@@ -79,7 +79,7 @@ def difference_figures(c: Comparison, test: str) -> Iterator[Figure]:
         caption = (
             f"How far {c.reference} is ahead of each method on each dataset, with "
             f"{100 * (1 - c.alpha):g}% intervals from the {TEST_NAMES[test]}. Filled points are "
-            "significant; the grey band is practical equivalence."
+            "significant, arrowheads are off the scale, and the grey band is practical equivalence."
         )
         draw = partial(differences, tests, part.tolist(), c.settings.rope * metric.scale, quantity)
         yield Figure(f"differences_{i + 1}" if i else "differences", caption, draw)
@@ -119,8 +119,8 @@ def details(c: Comparison, test: str) -> Iterator[Block]:
     cells = [Cell(number(ratio, 3), mark="†" * zero) for ratio, zero in ratios.to_numpy()]
     yield Table(
         "error_ratios",
-        f"The error of {c.reference} over each method's on {c.scope(ratios.index.unique('dataset'))}"
-        f": geometric mean over the splits. Below 1, {c.reference} is better.",
+        f"The error of {c.reference} divided by each method's, in geometric mean over the splits, "
+        f"on {c.scope(ratios.index.unique('dataset'))}. Below 1, {c.reference} is better.",
         by_dataset(pd.Series(cells, ratios.index), c),
         ratios.reset_index(),
         ZERO_ERROR * bool(ratios["zero_error"].any()),

@@ -15,19 +15,19 @@ def document(results: Results, settings: ReportSettings) -> Document:
         *materials.gaps(results),
         Heading("Scores"),
         per_dataset.scores_table(c, settings.test),
-        *statistics(c),
+        *statistics(c, settings.test),
         *materials.regions(results),
         *materials.data_and_methods(results, c, [settings.test]),
     ]
     return Document("Comparison of classifiers", [*answer(c), *coverage(c)], blocks)
 
 
-def statistics(c: Comparison, pairs: bool = True) -> Iterator[Block]:
+def statistics(c: Comparison, test: str, pairs: bool = True) -> Iterator[Block]:
     """All that the scores allow, after the table of the scores themselves."""
     if not c.rivals:
         return
     yield from across.ranking(c)
-    if len(c.means.dropna(how="all")) > 1:
+    if c.several_datasets:
         yield Heading("Across datasets")
         yield from across.against_reference(c)
         yield from across.leader_without_each(c)
@@ -35,5 +35,5 @@ def statistics(c: Comparison, pairs: bool = True) -> Iterator[Block]:
         if pairs:
             yield across.pairs_table(c)
     yield Heading("Dataset by dataset")
-    yield from per_dataset.difference_figures(c, c.settings.test)
-    yield from per_dataset.details(c, c.settings.test)
+    yield from per_dataset.difference_figures(c, test)
+    yield from per_dataset.details(c, test)

@@ -20,39 +20,36 @@ from plc.reports.wording import count, listing, number, p_equals, signed, with_e
 
 # The paper's name for the data of each of ours: both readings of its mixture face one figure.
 PRINTED = {"salmon": "salmon", "mixture": "mixture", "mixture_symmetric": "mixture"}
-DRAWN_AFRESH = ("mixture", "mixture_symmetric")
+MIXTURES = ("mixture", "mixture_symmetric")
 INFERRED = [
     "The paper names no bandwidth selector. The default is the two-stage plug-in selector of a "
     "full matrix for each class, from the thesis that the paper cites.",
     "The second class's printed mean, (3/2, 1/2), breaks the mixture's symmetry and is probably a "
     "misprint for (3/2, 3/2). mixture is as printed; mixture_symmetric is corrected.",
-    "The paper reports one draw. Each of our draws is a fresh sample of the mixtures, so that their "
-    "tests need no correction, or a new split of the same 100 salmon, which does.",
+    "The paper reports one draw. By default each of ours is a fresh sample of a mixture, whose "
+    "tests therefore need no correction, or a new split of the same 100 salmon, which does.",
 ]
 
 
 def document(results: Results, settings: ReportSettings) -> Document:
     results, settings = published.in_papers_words(results, settings)
-    scores = results.scores
-    if "KD" not in set(scores["method"]):
+    if "KD" not in set(results.scores["method"]):
         return general.document(results, settings)
-    as_published = replace(settings, metric="error_rate", reference="KD")
-    c = Comparison(results, as_published, DRAWN_AFRESH)
-    printed = published.table("kernel_table1").set_index(["dataset", "method"]).iloc[:, 0].unstack()
+    afresh = MIXTURES if results.provenance.get("protocol", {}).get("redraw") else ()
+    c = Comparison(results, replace(settings, metric="error_rate", reference="KD"), afresh)
     datasets = [name for name in c.complete if name in PRINTED]
     if not (c.planned and c.rivals and datasets):
         return general.document(results, settings)
-    paper = printed.loc[[PRINTED[name] for name in datasets], ["LD", "QD", "KD"]].set_axis(datasets)
-    errors = pd.DataFrame(denoise(100 * c.grid.splits), c.grid.splits.index, c.grid.methods)
-    claims = [_claim(c, errors, paper, name, rival) for name in datasets for rival in ("LD", "QD")]
+    metric = "error_rate" if settings.metric == "accuracy" else settings.metric
+    chosen = replace(settings, metric=metric, reference=settings.reference or "KD")
+    free = Comparison(results, chosen, afresh)
+
+    paper = published.table("kernel_table1").set_index(["dataset", "method"]).iloc[:, 0].unstack()
+    paper = paper.loc[[PRINTED[name] for name in datasets], ["LD", "QD", "KD"]].set_axis(datasets)
+    errors = (100 * c.grid.splits).apply(denoise)
+    claims = [_claim(c, errors, paper, name, rival) for rival in ("LD", "QD") for name in datasets]
     paper = paper.loc[:, paper.columns.isin(c.methods)]
     table = _table1(c, errors, paper)
-    chosen = replace(settings, reference=settings.reference or "KD")
-    free = (
-        c
-        if replace(chosen, metric="error_rate") == as_published and chosen.metric == "accuracy"
-        else Comparison(results, chosen, DRAWN_AFRESH)
-    )
     blocks: list[Block] = [
         Heading("Claims"),
         claims_table(claims, c.scope(datasets)),
@@ -73,7 +70,7 @@ def document(results: Results, settings: ReportSettings) -> Document:
         Heading("All methods"),
         *_all_methods(free),
         *materials.regions(results),
-        *materials.data_and_methods(results, free, [settings.test]),
+        *materials.data_and_methods(results, free, [settings.test], across=False),
     ]
     title = "Does it hold? Kernel and classical methods in supervised learning"
     return Document(title, [*_answer(c, table.data), *tally(claims), *coverage(c)], blocks)
@@ -122,7 +119,7 @@ def _table1(c: Comparison, errors: pd.DataFrame, paper: pd.DataFrame) -> Table:
     ]
     return Table(
         "table1",
-        f"The paper's Table 1 on {c.scope(paper.index)}: test error (%), as the mean ± standard "
+        f"Test error (%) on {c.scope(paper.index)}, beside the paper's Table 1: mean ± standard "
         f"deviation over {count(c.grid.n_splits.max(), 'draw')}.",
         pd.DataFrame(shown, data.index).rename_axis(["Dataset", "Method"]),
         data.reset_index(),

@@ -13,8 +13,8 @@ from plc.reports.comparison import Comparison
 from plc.reports.document import Block, Cell, Document, Figure, Heading, Paragraph, Table
 from plc.reports.figures.papers import ablation_curves, convergence
 from plc.reports.results import ReportSettings, Results
-from plc.reports.sections import materials, per_dataset
-from plc.reports.sections.answer import coverage
+from plc.reports.sections import across, materials, per_dataset
+from plc.reports.sections.answer import coverage, power
 from plc.reports.studies import general
 from plc.reports.studies.claims import claims_table
 from plc.reports.studies.plc_claims import SWEEPS_RULE, converges
@@ -49,7 +49,9 @@ def document(results: Results, settings: ReportSettings) -> Document:
         _variants_table(variants, c),
         Figure("ablation", caption, partial(ablation_curves, variants, quantity)),
         *(_as_printed(c, printed[0]) if printed else ()),
-        Heading("Scores"),
+        Heading("Each variant in detail"),
+        *(across.against_reference(c) if c.several_datasets else ()),
+        *across.ranking(c),
         per_dataset.scores_table(c, settings.test),
         *materials.data_and_methods(results, c, [settings.test]),
     ]
@@ -178,27 +180,18 @@ def _answer(variants: pd.DataFrame, c: Comparison, printed: list[str]) -> Iterat
     metric, changed = c.metric, variants[~variants["base"]]
     yield (
         f"On {c.scope()}, PLC's base setting has a mean {metric.label} of "
-        f"{metric.show(c.ranking['mean'][BASE])}. Changing one choice at a time moves it by between "
-        f"{signed(changed['change'].min(), metric.digits)} and "
+        f"{metric.show(c.ranking['mean'][BASE])}. Changing one choice at a time moves it by "
+        f"{signed(changed['change'].min(), metric.digits)} to "
         f"{signed(changed['change'].max(), metric.digits)}{metric.points}."
     )
-    if len(c.complete) < (needed := statistics.datasets_needed(len(c.family), c.alpha)):
-        yield f"No change could have reached α = {c.alpha:g}: that takes {needed} datasets."
-    else:
-        decisions = changed["method"].map(c.versus["decision"])
-        for decision, word in (-1, "better"), (1, "worse"):
-            names = [
-                f"{row.choice}: {row.setting}"
-                for row in changed[decisions == decision].itertuples()
-            ]
-            yield (
-                f"Significantly {word} than the base: {listing(names)}."
-                if names
-                else f"No variant is significantly {word}."
-            )
+    yield from power(c)
+    decisions = changed["method"].map(c.versus["decision"])
+    for decision, word in () if c.powerless else ((-1, "better"), (1, "worse")):
+        names = listing(changed["method"][decisions == decision]) or "no variant"
+        yield f"Significantly {word} than the base across datasets: {names}."
     for row in changed[changed["method"].isin(printed)].dropna(subset="converged").itertuples():
         held = variants["converged"][variants["base"]].iloc[0]
         yield (
-            f"Exactly as printed, the iteration cycles without converging in {1 - row.converged:.0%} "
-            f"of fits; with K held, in {1 - held:.0%}."
+            f"Exactly as printed, the iteration cycles in {1 - row.converged:.0%} of fits; with K "
+            f"held, in {1 - held:.0%}."
         )

@@ -9,7 +9,7 @@ import pandas as pd
 from plc.reports import published, statistics
 from plc.reports.comparison import Comparison
 from plc.reports.results import Results
-from plc.reports.studies.claims import FAILS, Claim, beats, beats_rule, verdict
+from plc.reports.studies.claims import FAILS, UNDECIDED, Claim, beats, beats_rule, verdict
 from plc.reports.wording import count, listing, ordinal, p_equals, record, signed, significant
 
 FIXED_K = published.NAMES["plc_fixed_k"]
@@ -39,6 +39,7 @@ def rules(alpha: float) -> list[str]:
         SWEEPS_RULE,
         "A variable K raises J: holds if J is significantly higher than with a fixed K (Wilcoxon's "
         "test across datasets). Does not hold if it is significantly lower.",
+        "A test across datasets decides nothing if there are too few for it to reach α.",
     ]
 
 
@@ -51,8 +52,9 @@ def claims(ours: Comparison, paper: Comparison, results: Results) -> Iterator[Cl
     yield _only_gpco(ours, paper)
     yield _second(ours, paper)
     yield _faster(ours)
-    plc = results.scores[results.scores["method"] == "PLC"]
-    yield converges(plc, "PLC converges in a few sweeps, once K is held")
+    yield converges(
+        results.only(methods=["PLC"]).scores, "PLC converges in a few sweeps once K is held"
+    )
     yield from _variable_k(results, ours)
 
 
@@ -67,10 +69,12 @@ def _evidence(c: Comparison, rival: str) -> str:
 def _against(ours: Comparison, paper: Comparison, rival: str, relation: str) -> Claim:
     def judge(c: Comparison) -> str:
         pair = c.versus.loc[rival]
+        if c.powerless:
+            return UNDECIDED
         if relation == "beats":
-            return beats(pair, c.alpha) if pair.datasets > 1 else verdict(False, False)
+            return beats(pair, c.alpha)
         worse = pair.decision < 0 or pair.worse > 1 - c.alpha
-        return verdict(pair.datasets > 1 and pair.worse < c.alpha, pair.datasets > 1 and worse)
+        return verdict(pair.worse < c.alpha, worse)
 
     claim = Claim(
         f"PLC {relation} {rival}", f"{_evidence(paper, rival)} By our rule: {judge(paper)}."
@@ -87,13 +91,17 @@ def _only_gpco(ours: Comparison, paper: Comparison) -> Claim:
             f"Significantly better: {better}. Against GPCo, {p_equals(c.versus['holm_p']['GPCo'])}."
         )
 
-    claim = Claim("Only GPCo is significantly better than PLC", describe(paper))
+    claim = Claim("only GPCo is significantly better than PLC", describe(paper))
     if set(ours.methods) != set(paper.methods):
         return claim
     better, gpco = set(ours.versus.index[ours.versus["decision"] < 0]), ours.versus.loc["GPCo"]
     reverse = pd.Series({"decision": -gpco.decision, "better": gpco.worse})
     fails = bool(better - {"GPCo"}) or beats(reverse, ours.alpha) == FAILS
-    return replace(claim, ours=describe(ours), verdict=verdict(better == {"GPCo"}, fails))
+    return replace(
+        claim,
+        ours=describe(ours),
+        verdict=verdict(better == {"GPCo"}, fails and not ours.powerless),
+    )
 
 
 def _second(ours: Comparison, paper: Comparison) -> Claim:
@@ -163,11 +171,10 @@ def converges(cells: pd.DataFrame, text: str) -> Claim:
 
 
 def _variable_k(results: Results, ours: Comparison) -> Iterator[Claim]:
-    accuracy = Claim("A variable K raises accuracy", "Implied, without figures.")
-    objective = Claim("A variable K raises the objective J", "Stated, without figures.")
-    scores = results.scores[results.scores["method"].isin(["PLC", FIXED_K])]
-    c = Comparison(Results(scores), ours.settings)
-    if c.planned and c.rivals and len(c.complete) > 1:
+    accuracy = Claim("a variable K raises accuracy", "Implied, without figures.")
+    objective = Claim("a variable K raises the objective J", "Stated, without figures.")
+    c = Comparison(results.only(methods=["PLC", FIXED_K]), ours.settings)
+    if c.planned and c.rivals and not c.powerless:
         judged = beats(c.versus.loc[FIXED_K], c.alpha)
         accuracy = replace(accuracy, ours=_evidence(c, FIXED_K), verdict=judged)
         means = c.grid.mean_of("objective").dropna()

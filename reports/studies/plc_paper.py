@@ -14,99 +14,92 @@ from plc.reports.figures.regions import dataset
 from plc.reports.results import ReportSettings, Results
 from plc.reports.scores import tidy_scores
 from plc.reports.sections import across, materials, per_dataset
-from plc.reports.sections.answer import coverage
+from plc.reports.sections.answer import coverage, power
 from plc.reports.studies import general, plc_claims, plc_tables
 from plc.reports.studies.claims import claims_table, tally
 from plc.reports.wording import listing, signed
 
-INFERRED = {
-    None: [
-        "Each feature is scaled to [0, 1] on the training part. The paper asks only for a suitable "
-        "range; this one brings Parzen, which has no free parameter, closest to Table 2.",
-        "The splits are stratified, because Table 2's means imply test parts of 20% of each class.",
-        "The neighbourhood Q of Eq. 15 is the 3 nearest training rows. The paper gives no size.",
-    ],
-    "bands": ["The columns and rows kept of bands fit Table 1, as other selections would."],
-    "mammographic": [
-        "The paper's rule for missing values leaves 830 rows of mammographic, not 814."
-    ],
-    "hill_valley": [
-        "Of the four files of hill_valley, ours is closest in balance and KNN accuracy."
-    ],
-    "tic_tac_toe": [
-        "tic_tac_toe is coded o = 1, x = 2, b = 3, the order that matches KNN's accuracy."
-    ],
+INFERRED = [
+    "Each feature is scaled to [0, 1] on the training part. The paper asks only for a suitable "
+    "range; this one brings Parzen, which has no free parameter, closest to Table 2.",
+    "The splits are stratified, because Table 2's means imply test parts of 20% of each class.",
+    "The neighbourhood Q of Eq. 15 is the 3 nearest training rows. The paper gives no size.",
+]
+INFERRED_DATA = {
+    "bands": "The columns and rows kept of bands fit Table 1, as other selections would.",
+    "hill_valley": "Of hill_valley's four files, ours is the closest in balance and KNN accuracy.",
+    "mammographic": "The paper's rule for missing values leaves 830 rows of mammographic, not 814.",
+    "tic_tac_toe": "tic_tac_toe is coded o = 1, x = 2, b = 3, which matches KNN's accuracy.",
 }
+DECIDED = [
+    "PLC has λ = 1 and starts from K = 5; the paper gives neither.",
+    "The paper re-chooses K in every sweep, which can cycle for ever. We hold K after five sweeps.",
+    "KNNds, for which the paper gives no K, chooses it by five-fold validation, as KNN does.",
+    "GPCo starts from GPC's settings, and again from the data's own scale if that ends in a model "
+    "with no signal. On two_spirals the first start ends at chance, where the paper's figure is.",
+]
 
 
 def document(results: Results, settings: ReportSettings) -> Document:
-    table2 = tidy_scores(published.table("plc_table2"))
-    named, settings = published.in_papers_words(results, settings)
-    study = replace(named, scores=named.scores[named.scores["method"] != plc_claims.FIXED_K])
-    as_published = replace(settings, metric="accuracy", reference="PLC")
+    results, settings = published.in_papers_words(results, settings)
+    table2 = Results(tidy_scores(published.table("plc_table2")))
+    if (ours := _like_for_like(results, table2, settings)) is None:
+        return general.document(results, settings)
+    paper = Comparison(table2.only(ours.complete), ours.settings)
+    study = results.only(methods=set(results.scores["method"]) - {plc_claims.FIXED_K})
+    c = Comparison(study, replace(settings, reference=settings.reference or "PLC"))
 
-    # The claims and the published figures concern only the paper's methods and datasets.
-    known = _among(study.scores, table2["dataset"], table2["method"])
-    if "PLC" not in set(known["method"]):
-        return general.document(named, settings)
-    ours = Comparison(replace(study, scores=known), as_published)
-    if not (ours.planned and ours.rivals):
-        return general.document(named, settings)
-    paper = Comparison(Results(_among(table2, ours.complete, table2["method"])), as_published)
-    like = Comparison(
-        replace(study, scores=_among(known, ours.complete, ours.methods), missing=_left_out(ours)),
-        as_published,
-    )
-    whole = ours if len(known) == len(study.scores) else Comparison(study, as_published)
-    chosen = replace(settings, reference=settings.reference or "PLC")
-    free = whole if chosen == as_published else Comparison(study, chosen)
-
-    claims = list(
-        plc_claims.claims(
-            like,
-            paper,
-            replace(named, scores=_among(named.scores, ours.complete, ["PLC", plc_claims.FIXED_K])),
-        )
-    )
-    cells = plc_tables.cells(like, paper)
+    claims = list(plc_claims.claims(ours, paper, results.only(ours.complete)))
+    cells = plc_tables.cells(ours, paper)
     blocks = [
         Heading("Claims"),
-        claims_table(claims, like.scope()),
+        claims_table(claims, ours.scope()),
         Paragraph(
-            "Each line of evidence gives PLC's lead in mean accuracy, its win-tie-loss record, "
-            "Wilcoxon's p after Holm's correction, and the Bayesian probabilities that it is better "
-            f"or worse. {per_dataset.equivalence(like)} The published side is computed in the same "
-            "way from the paper's tables, on the same datasets. The rules:"
+            "The evidence gives PLC's lead in mean accuracy, its win-tie-loss record, Wilcoxon's p "
+            "after Holm's correction, and the Bayesian probabilities that it is better or worse. "
+            f"{per_dataset.equivalence(ours)} The published side is computed in the same way from "
+            "the paper's tables, on the same datasets. The rules:"
         ),
         Items(plc_claims.rules(settings.alpha)),
-        *materials.gaps(named),
+        *materials.gaps(results),
         Heading("The paper's tables"),
-        *_tables(named, whole),
+        *_tables(results, c),
+        *plc_tables.times_table(ours),
         Heading("Published against reproduced"),
-        *_agreement(cells, like),
-        *plc_tables.marks(like),
-        *plc_tables.pairs_tables(like, paper),
-        *_inferred(like.complete),
+        *_agreement(cells, ours),
+        *plc_tables.marks(ours),
+        *plc_tables.pairs_tables(ours, paper),
+        *_choices(ours.complete),
         Heading("Ranks and costs"),
-        *general.statistics(free, pairs=False),
-        *materials.regions(named),
-        *materials.data_and_methods(named, free, ["paired", "corrected"]),
+        *general.statistics(c, "corrected", pairs=False),
+        *materials.regions(results),
+        *materials.data_and_methods(results, c, ["paired", "corrected"]),
     ]
     distances = cells["difference"].abs().groupby("method").median()
     agreement = (
-        f"On {like.scope()}, each method's median distance from the paper's Table 2 is "
-        f"{distances.min():.1f} to {distances.max():.1f} points of accuracy."
+        f"On {ours.scope()}, PLC's mean accuracy is {ours.metric.show(ours.ranking['mean']['PLC'])}"
+        f" against the paper's {ours.metric.show(paper.ranking['mean']['PLC'])}, and the methods' "
+        f"median distances from its Table 2 are {distances.min():.1f} to {distances.max():.1f} "
+        "points."
     )
     title = "Does it hold? Pattern classification using a penalized likelihood method"
-    return Document(title, [agreement, *tally(claims), *coverage(whole)], blocks)
+    return Document(title, [agreement, *tally(claims), *power(ours), *coverage(c)], blocks)
 
 
-def _among(scores: pd.DataFrame, datasets: object, methods: object) -> pd.DataFrame:
-    return scores[scores["dataset"].isin(datasets) & scores["method"].isin(methods)]
-
-
-def _left_out(c: Comparison) -> dict[str, str]:
-    return {name: "" for name in published.table("plc_table1")["dataset"] if name not in c.complete}
+def _like_for_like(
+    results: Results, table2: Results, settings: ReportSettings
+) -> Comparison | None:
+    """PLC against the paper's other methods, on those of its datasets that they all completed."""
+    datasets, methods = (table2.scores[key].unique() for key in ("dataset", "method"))
+    known = results.only(datasets, methods)
+    if "PLC" not in set(known.scores["method"]):
+        return None
+    settings = replace(settings, metric="accuracy", reference="PLC")
+    c = Comparison(known, settings)
+    if not (c.planned and c.rivals):
+        return None
+    left_out = {name: "" for name in datasets if name not in c.complete}
+    return Comparison(replace(known.only(c.complete, c.methods), missing=left_out), settings)
 
 
 def _tables(results: Results, c: Comparison) -> Iterator[Block]:
@@ -115,10 +108,12 @@ def _tables(results: Results, c: Comparison) -> Iterator[Block]:
     if results.points is not None and len(
         spirals := results.points.query("dataset == 'two_spirals'")
     ):
-        yield Figure("figure1", "The paper's Figure 1: the two spirals.", partial(dataset, spirals))
-    yield per_dataset.scores_table(c, "paired", "table2", "The paper's Table 2, reproduced. ")
-    yield across.pairs_table(c, "table3", "The paper's Table 3, reproduced. ", holm=False)
-    yield from plc_tables.times_table(c)
+        yield Figure(
+            "figure1", "The two spirals, as in the paper's Figure 1.", partial(dataset, spirals)
+        )
+    yield per_dataset.scores_table(c, c.settings.test, "table2", "As in the paper's Table 2. ")
+    if c.rivals:
+        yield across.pairs_table(c, "table3", "As in the paper's Table 3. ", holm=False)
 
 
 def _agreement(cells: pd.DataFrame, c: Comparison) -> Iterator[Block]:
@@ -137,15 +132,12 @@ def _agreement(cells: pd.DataFrame, c: Comparison) -> Iterator[Block]:
     yield plc_tables.cells_table(cells, c)
 
 
-def _inferred(datasets: list[str]) -> Iterator[Block]:
-    yield Heading("Choices inferred from the paper's figures")
+def _choices(datasets: list[str]) -> Iterator[Block]:
+    yield Heading("Choices that the paper leaves open")
     yield Paragraph(
-        "The paper leaves these open. The study's defaults were picked with its figures in view, so "
-        "agreement with Table 2 is not a fully independent check."
+        "These defaults were inferred from the paper's own figures, so agreement with its Table 2 "
+        "is not a fully independent check:"
     )
-    yield Items([text for name in (None, *datasets) for text in INFERRED.get(name, [])])
-    yield Paragraph(
-        "The paper also gives no λ and no first K; the defaults are 1 and 5. It re-chooses K in "
-        "every sweep, which need not converge, so by default K is held after five sweeps. The study "
-        "plc_ablation measures these choices, and the iteration exactly as printed."
-    )
+    yield Items([*INFERRED, *(INFERRED_DATA[name] for name in datasets if name in INFERRED_DATA)])
+    yield Paragraph("These defaults fill other gaps. The study plc_ablation measures PLC's.")
+    yield Items(DECIDED)

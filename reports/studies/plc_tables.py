@@ -13,14 +13,14 @@ from plc.reports.sections.across import pairs_data
 from plc.reports.sections.materials import class_shares
 from plc.reports.sections.per_dataset import MARKS, by_dataset
 from plc.reports.studies.plc_claims import speed_ups
-from plc.reports.wording import ABSENT, number, p_value, record, signed, significant, with_error
+from plc.reports.wording import number, p_value, record, signed, significant, with_error
 
 
 def datasets_table(datasets: pd.DataFrame, c: Comparison) -> Table:
     paper = published.table("plc_table1").set_index("dataset")
     data = datasets.set_index("dataset")[["n_features", "n_rows", "class_counts"]]
-    data = data.join(paper.add_prefix("published_"), how="inner")
-    shown = {("", "Paper's name"): data["published_paper_name"]}
+    data = data.loc[c.grid.datasets].join(paper.add_prefix("published_"), how="inner")
+    shown = {}
     for group, ours, theirs in (
         ("Attributes", "n_features", "n_attributes"),
         ("Patterns", "n_rows", "n_patterns"),
@@ -36,8 +36,10 @@ def datasets_table(datasets: pd.DataFrame, c: Comparison) -> Table:
     shown["Class shares", "Diff."] = (larger.round(2) - fractions.max(axis=1)).map(signed)
     return Table(
         "table1",
-        f"The paper's Table 1: {c.scope(data.index)}.",
-        pd.DataFrame(shown).rename_axis("Dataset"),
+        f"The datasets, as in the paper's Table 1 and beside it: {c.scope(data.index)}.",
+        pd.DataFrame(shown)
+        .rename_axis("Dataset")
+        .set_index(data["published_paper_name"].rename("Paper's name"), append=True),
         data.reset_index(),
         "The paper swaps the names of the two heart datasets. The larger class comes first.",
     )
@@ -84,8 +86,8 @@ def cells_table(data: pd.DataFrame, c: Comparison) -> Table:
         f"Table 2 cell by cell on {c.scope(wide['Ours'].index)}: accuracy (%) ± standard error.",
         shown,
         data.reset_index(),
-        f"Bold: the difference is more than the choice of splits explains (α = {c.alpha:g}); about "
-        f"{c.alpha:.0%} of cells would be by chance. Distance is the absolute difference.",
+        f"Bold: more than the choice of splits explains, at α = {c.alpha:g}. Distance is the "
+        "absolute difference.",
     )
 
 
@@ -101,13 +103,13 @@ def marks(c: Comparison) -> Iterator[Block]:
     marked = data[data["published"] != 0]
     again = marked.eq(marked["published"], axis=0).sum()
     yield Paragraph(
-        f"The paper marks {len(marked)} of these {len(data)} comparisons as significant. Its paired "
-        f"t-test gives {again['paired']} of those marks again on our splits, and "
+        f"The paper marks {len(marked)} of these {len(data)} comparisons as significant. Its "
+        f"paired t-test gives {again['paired']} of those marks again on our splits, and "
         f"{(data['paired'] != 0).sum()} marks in all. That test ignores the overlap of the splits "
         f"and finds too much: {(data['corrected'] != 0).sum()} of our marks survive the corrected "
         f"test, {again['corrected']} of them among the paper's."
     )
-    glyphs = data.map(lambda decision: MARKS.get(decision, ABSENT))
+    glyphs = data.map(lambda decision: MARKS.get(decision, "·"))
     shown = pd.concat({side: by_dataset(glyphs[side], c) for side in data}, axis=1).swaplevel(
         axis=1
     )
@@ -120,7 +122,7 @@ def marks(c: Comparison) -> Iterator[Block]:
         shown,
         data.reset_index(),
         "P: published. T: ours, by the paired t-test. C: ours, by the corrected resampled t-test. "
-        f"• PLC is significantly better, ◦ significantly worse, {ABSENT} neither.",
+        "• PLC is significantly better, ◦ significantly worse, · neither.",
     )
 
 
@@ -187,9 +189,9 @@ def times_table(c: Comparison) -> Iterator[Table]:
     groups = {"ours": "Ours", "published": "Paper", "quotient": "Paper over ours"}
     yield Table(
         "table4",
-        f"The paper's Table 4: CPU seconds to fit and predict one split, on {scope}.",
+        f"CPU seconds to fit and predict one split on {scope}, beside the paper's Table 4.",
         shown.rename(columns=groups, level=0),
         data.set_axis(data.columns.map("_".join), axis=1).reset_index(),
-        "The programs and machines differ, so only the ratio of GPCo to PLC carries over. The paper "
-        "does not say whether its times are for one split or all.",
+        "The programs and machines differ, so only the ratio of GPCo to PLC carries over. The "
+        "paper does not say whether its times are for one split or all.",
     )
