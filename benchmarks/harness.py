@@ -14,7 +14,7 @@ import numpy as np
 import pandas as pd
 
 from plc.datasets import Recipe, from_arrays, load
-from plc.experiments.pipeline import run_studies
+from plc.experiments.pipeline import Job, run_jobs
 from plc.experiments.progress import Display
 from plc.experiments.splits import Protocol
 from plc.experiments.study import Execution, Method, Study
@@ -106,14 +106,13 @@ def _run_idle_cells(n_cells: int) -> dict[str, float]:
     study = Study("idle", datasets, methods, Protocol(repeats=n_cells // 250))
     with tempfile.TemporaryDirectory() as folder:
         start = time.perf_counter()
-        [results] = run_studies(
-            [study], Execution(1, store=Path(folder, "store")), Display(quiet=True)
-        )
+        job = Job(study, study.report, Execution(n_jobs=1, store=Path(folder, "store")))
+        [done] = run_jobs([job], Display(quiet=True))
         seconds = time.perf_counter() - start
-    if (results.scores["status"] != "ok").any():
+    if done.n_failed:
         raise RuntimeError("some cells failed")
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
     return {
-        "ms_per_cell": 1000 * seconds / len(results.scores),
+        "ms_per_cell": 1000 * seconds / len(done.results.scores),
         "peak_mb": peak / (2**20 if sys.platform == "darwin" else 2**10),
     }

@@ -91,7 +91,10 @@ def _read_sheet(path: Path, sheet: str | None, notes: list[str]) -> pd.DataFrame
     elif sheet not in grids:
         raise ValueError(f"it has no sheet {sheet!r}; choose from {', '.join(grids)}")
     text = io.StringIO()
-    csv.writer(text, lineterminator="\n").writerows(grids[sheet])
+    csv.writer(text, lineterminator="\n").writerows(
+        [int(cell) if isinstance(cell, float) and cell.is_integer() else cell for cell in row]
+        for row in grids[sheet]
+    )
     return delimited.parse(text.getvalue(), ",", '"', notes)
 
 

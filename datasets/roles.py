@@ -51,10 +51,7 @@ def from_frame(frame: pd.DataFrame, roles: Roles, notes: Sequence[str] = ()) -> 
     names = [name for name in frame if name not in (target, groups, *ignore)]
     if target is None and names:
         target = names.pop()
-        if (rivals := list(filter(_LABEL_NAME.fullmatch, names))) and not _LABEL_NAME.fullmatch(
-            target
-        ):
-            notes.append(f"the label is the last column; for {rivals[0]!r}, set target={rivals[0]}")
+        _check_no_rival(frame, target, names)
     if target is None or not names:
         raise ValueError("a label and at least one other column are needed")
     if ignore:
@@ -180,6 +177,15 @@ def _no_feature(column: pd.Series, cells: np.ndarray, words: tuple[str, ...] | N
         return "it is an identifier or free text" if n_distinct > len(cells) / 2 else None
     counts_rows = np.ptp(cells) < 2 * len(cells) or _COUNTER_NAME.fullmatch(name)
     return "it numbers the rows" if n_distinct == len(cells) and counts_rows else None
+
+
+def _check_no_rival(frame: pd.DataFrame, last: str, others: list[str]) -> None:
+    """The last column is the label, unless another has both the better name and fewer values."""
+    for name in [] if _LABEL_NAME.fullmatch(last) else filter(_LABEL_NAME.fullmatch, others):
+        if 1 < frame[name].nunique() <= frame[last].nunique():
+            raise ValueError(
+                f"the label could be {name!r} or the last column, {last!r}; set target="
+            )
 
 
 def _check_label(

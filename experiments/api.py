@@ -10,8 +10,8 @@ import pandas as pd
 
 from plc.datasets import Dataset, Recipe, Roles, find_files, from_arrays, from_frame, load
 from plc.experiments.checks import about, check_count
-from plc.experiments.output import Output, write
-from plc.experiments.pipeline import run_studies
+from plc.experiments.output import Output
+from plc.experiments.pipeline import Job, run_jobs
 from plc.experiments.progress import Display
 from plc.experiments.splits import Protocol
 from plc.experiments.study import Execution, Method, Study
@@ -99,7 +99,7 @@ def compare(
     >>> data = {"iris": load_iris(return_X_y=True)}
     >>> scores, report = compare(methods, data, repeats=5, n_jobs=1, store=None)
     >>> scores.groupby("method")["accuracy"].mean().round(2).to_dict()
-    {'bayes': 0.94, 'guess': 0.33}
+    {'bayes': 0.97, 'guess': 0.33}
     """
     check_count("seed", seed, 0)
     if not isinstance(methods, Mapping):
@@ -124,17 +124,16 @@ def compare(
         display.introduce(name, datasets[name])
 
     study = Study("compare", datasets, chosen, protocol, seed, settings)
-    [results] = run_studies([study], execution, display)
-    if output is not None:
-        config = {
-            "seed": seed,
-            "datasets": {name: dataset.describe() for name, dataset in datasets.items()},
-            "methods": {name: repr(method) for name, method in chosen.items()},
-            "protocol": protocol.settings(),
-            "report": asdict(settings),
-        }
-        write(results, settings, Output(Path(output), config), execution.cores)
-    return Comparison(results.scores, build_report(results, settings))
+    config = {
+        "seed": seed,
+        "datasets": {name: dataset.describe() for name, dataset in datasets.items()},
+        "methods": {name: repr(method) for name, method in chosen.items()},
+        "protocol": protocol.settings(),
+        "report": asdict(settings),
+    }
+    folder = None if output is None else Output(Path(output), config)
+    [done] = run_jobs([Job(study, settings, execution, folder)], display)
+    return Comparison(done.results.scores, build_report(done.results, settings))
 
 
 def _baselines(names: bool | Sequence[str]) -> dict[str, Method]:

@@ -86,9 +86,10 @@ def _run(args: argparse.Namespace) -> int:
         return 0
     display = Display()
     n_failed = 0
-    for job, summary, failed in run_jobs(build_jobs(configs, display), display):
-        print(f"\n{summary}\n\nReport: {job.output.folder / 'report.html'}")
-        n_failed += failed
+    for done, config in zip(run_jobs(build_jobs(configs, display), display), configs, strict=True):
+        summary = textwrap.fill(done.summary, 100, break_on_hyphens=False)
+        print(f"\n{summary}\n\nReport: {Path(config['output'], 'report.html')}")
+        n_failed += done.n_failed
     if n_failed:
         display.complain(
             f"{n_failed:,} cells failed (see scores.csv); the next run tries them again"

@@ -13,7 +13,7 @@ from numba.core import event
 from numba.core.registry import cpu_target
 
 
-class Clock(event.Listener):
+class _Clock(event.Listener):
     """Listens to the lock under which numba compiles a function or loads it from its cache.
 
     Meanwhile it also holds a file lock, so one worker compiles and the others find the cache.
@@ -25,9 +25,8 @@ class Clock(event.Listener):
         self._cpu_excluded = self._wall_excluded = self._time_left = 0.0
         self._paused_at = 0.0, 0.0
         self._limited = False
-        event.register("numba:compiler_lock", self)
 
-    def __call__(self) -> float:
+    def cpu(self) -> float:
         return time.process_time() - self._cpu_excluded
 
     def wall(self) -> float:
@@ -46,7 +45,7 @@ class Clock(event.Listener):
     def on_start(self, _: event.Event) -> None:
         self._depth += 1
         if self._depth == 1:
-            self._paused_at, self._time_left = (self(), self.wall()), self._set_alarm(0)
+            self._paused_at, self._time_left = (self.cpu(), self.wall()), self._set_alarm(0)
             cpu_target.target_context.refresh()  # slow the first time, and needs no turn-taking
             self._lock.acquire(poll_interval=0.005)
 
@@ -55,8 +54,12 @@ class Clock(event.Listener):
         if self._depth == 0:
             self._lock.release()
             self._set_alarm(self._time_left)
-            self._cpu_excluded += self() - self._paused_at[0]
+            self._cpu_excluded += self.cpu() - self._paused_at[0]
             self._wall_excluded += self.wall() - self._paused_at[1]
 
     def _set_alarm(self, seconds: float) -> float:
         return signal.setitimer(signal.ITIMER_REAL, seconds)[0] if self._limited else 0
+
+
+CLOCK = _Clock()
+event.register("numba:compiler_lock", CLOCK)

@@ -14,8 +14,9 @@ from distributed import Client, Future, KilledWorker, LocalCluster, WorkerPlugin
 from joblib import ParallelBackendBase, parallel_config
 
 from plc.datasets import Dataset
+from plc.experiments.batches import Batch, Done, run_batch
 from plc.experiments.fingerprint import library_versions
-from plc.experiments.workers import Batch, Done, Workers
+from plc.experiments.pool import Pool
 
 
 class _Backend(ParallelBackendBase):
@@ -49,9 +50,8 @@ class _Backend(ParallelBackendBase):
 class _Run(WorkerPlugin):
     """The scheduler sends this, datasets included, once to every worker, also to a later one."""
 
-    def __init__(self, datasets: Mapping[int, Dataset], timeout: float | None, path: list[str]):
-        self.arguments = datasets, timeout, path
-        self.versions = library_versions()
+    def __init__(self, datasets: Mapping[int, Dataset], path: list[str]) -> None:
+        self.datasets, self.path, self.versions = datasets, path, library_versions()
 
     def setup(self, worker: Any) -> None:
         if (found := library_versions()) != self.versions:
@@ -60,21 +60,21 @@ class _Run(WorkerPlugin):
             )
         # A daemon may not start processes, lest they outlive it. Ours watch their parent.
         multiprocessing.current_process().daemon = False
-        self.workers = Workers(*self.arguments)
+        self.pool = Pool(self.path)
 
     def teardown(self, worker: Any) -> None:
-        if hasattr(self, "workers"):
-            self.workers.close()
+        if hasattr(self, "pool"):
+            self.pool.close()
 
 
 def _run(plugin: str, batch: Batch) -> Done:
     run: Any = get_worker().plugins[plugin]
-    return run.workers.run(batch)
+    return run_batch(run.pool, run.datasets, batch)
 
 
 @contextmanager
 def on_cluster(
-    address: str | None, n_jobs: int, *arguments: Any
+    address: str | None, n_jobs: int, datasets: Mapping[int, Dataset], path: list[str]
 ) -> Iterator[Callable[[Batch], Done]]:
     """Point joblib at the cluster, and give the function that runs a batch there."""
     name = f"plc-bench-{uuid.uuid4().hex}"
@@ -97,7 +97,7 @@ def on_cluster(
         except OSError as error:
             raise ValueError(f"no Dask scheduler answers at {address}") from error
         stack.callback(_unregister, client, name)
-        client.register_plugin(_Run(*arguments), name=name)
+        client.register_plugin(_Run(datasets, path), name=name)
         with parallel_config(_Backend(client)):
             yield partial(_run, name)
 

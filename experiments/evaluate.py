@@ -24,6 +24,7 @@ class Learner:
 
     pickled: bytes  # the estimator and its grid; unpickled per cell, so every fit starts afresh
     scaling: str
+    source: str = ""  # a digest of the file that defines the estimator, when it was planned
 
 
 @dataclass

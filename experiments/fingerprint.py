@@ -30,6 +30,12 @@ def digest_files(files: Iterable[Path]) -> str:
     return hashlib.sha256(b"".join(digests)).hexdigest()
 
 
+def source_digest(module: str) -> str:
+    """Of one module's file. A worker gets the classes of a script by value, so that has none."""
+    file = None if module == "__main__" else getattr(sys.modules.get(module), "__file__", None)
+    return digest_files([Path(file)]) if file else ""
+
+
 class Fingerprints:
     """Reads each package's files once. Make a new one to see later edits."""
 

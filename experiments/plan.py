@@ -10,7 +10,7 @@ from sklearn.base import clone
 from plc.datasets import Dataset
 from plc.experiments.checks import about
 from plc.experiments.evaluate import Learner
-from plc.experiments.fingerprint import Fingerprints
+from plc.experiments.fingerprint import Fingerprints, source_digest
 from plc.experiments.splits import Split
 from plc.experiments.study import Study
 
@@ -69,7 +69,8 @@ def _learner(study: Study, name: str, fingerprints: Fingerprints) -> tuple[Learn
     method, scaling = study.methods[name], study.scaling(name)
     try:
         content = clone(method.estimator, safe=False), dict(method.grid or {})
-        return Learner(cloudpickle.dumps(content), scaling), fingerprints(content, scaling)
+        source = source_digest(type(method.estimator).__module__)
+        return Learner(cloudpickle.dumps(content), scaling, source), fingerprints(content, scaling)
     except Exception as error:
         raise ValueError(f"method {name} cannot be cloned and pickled: {error}") from error
 

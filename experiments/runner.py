@@ -1,20 +1,20 @@
 """Running the cells that the store lacks, longest first, and storing them as they arrive."""
 
-import sys
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, closing
+from contextlib import ExitStack
 from dataclasses import dataclass
-from pathlib import Path
+from functools import partial
 
 from joblib import Parallel, delayed, parallel_config
 
+from plc.experiments.batches import Batch, Done, run_batch
 from plc.experiments.evaluate import Outcome
 from plc.experiments.plan import Series
+from plc.experiments.pool import Pool
 from plc.experiments.progress import Display
 from plc.experiments.splits import Split
 from plc.experiments.store import Store
 from plc.experiments.study import Execution
-from plc.experiments.workers import Batch, Done, Workers
 
 _BATCH_SECONDS = 0.25  # long enough to hide a round trip, short enough to lose to a kill
 _BATCH_CELLS = 200
@@ -34,7 +34,9 @@ class _Queue:
         return self.seconds / self.finished if self.finished else default
 
 
-def run(all_series: list[Series], store: Store, execution: Execution, display: Display) -> None:
+def run(
+    all_series: list[Series], store: Store, execution: Execution, pool: Pool, display: Display
+) -> None:
     queues = _queues(all_series, store)
     total, pending = sum(len(s.splits) for s in all_series), sum(q.unfinished for q in queues)
     display.say(f"{total:,} cells: {total - pending:,} stored or shared, {pending:,} to fit")
@@ -42,9 +44,9 @@ def run(all_series: list[Series], store: Store, execution: Execution, display: D
         return
     with ExitStack() as stack:
         advance = stack.enter_context(display.bar(pending))
-        run_batch = _connect(stack, queues, execution)
+        task = delayed(_connect(stack, queues, execution, pool))
         parallel = Parallel(return_as="generator_unordered", batch_size=1)
-        for done in parallel(delayed(run_batch)(batch) for batch in _batches(queues)):
+        for done in parallel(map(task, _batches(queues, execution.timeout))):
             queue = queues[done.batch.queue]
             store.add(zip(map(queue.series.key, done.batch.splits), done.outcomes, strict=True))
             queue.finished += len(done.outcomes)
@@ -67,7 +69,7 @@ def _queues(all_series: list[Series], store: Store) -> list[_Queue]:
     return queues
 
 
-def _batches(queues: list[_Queue]) -> Iterator[Batch]:
+def _batches(queues: list[_Queue], timeout: float | None) -> Iterator[Batch]:
     """One cell of each series to learn its pace, then the rest, slowest series first.
 
     joblib draws from this as workers come free, so the order uses the times measured by then.
@@ -76,7 +78,7 @@ def _batches(queues: list[_Queue]) -> Iterator[Batch]:
     def take(number: int, size: int) -> Batch:
         series, waiting = queues[number].series, queues[number].waiting
         splits = [waiting.pop() for _ in range(min(size, len(waiting), _BATCH_CELLS))]
-        return Batch(number, id(series.dataset), series.learner, splits)
+        return Batch(number, id(series.dataset), series.learner, splits, timeout)
 
     for number in range(len(queues)):
         yield take(number, 1)
@@ -93,19 +95,17 @@ def _work(queues: list[_Queue]) -> tuple[float, float]:
 
 
 def _connect(
-    stack: ExitStack, queues: list[_Queue], execution: Execution
+    stack: ExitStack, queues: list[_Queue], execution: Execution, pool: Pool
 ) -> Callable[[Batch], Done]:
     datasets = {id(queue.series.dataset): queue.series.dataset for queue in queues}
-    path = [str(Path(folder).resolve()) for folder in sys.path]  # where users' modules are
-    arguments = datasets, execution.timeout, path
     if execution.backend == "local":
         stack.enter_context(parallel_config("threading", n_jobs=execution.cores))
-        return stack.enter_context(closing(Workers(*arguments))).run
+        return partial(run_batch, pool, datasets)
     try:
         from plc.experiments.cluster import on_cluster
     except ImportError as error:
         raise ValueError("parallel=dask needs the dask extra: pip install distributed") from error
-    return stack.enter_context(on_cluster(execution.address, execution.cores, *arguments))
+    return stack.enter_context(on_cluster(execution.address, execution.cores, datasets, pool.path))
 
 
 def _show(series: Series, outcome: Outcome, display: Display) -> None:

@@ -1,8 +1,7 @@
-# Logistic regression. On columns in [0, 1], this penalty is about C = 1 on z-scores.
+# Logistic regression. Its default penalty is meant for z-scores, whatever the protocol.
 logistic:
   _target_: sklearn.linear_model.LogisticRegression
-  C: 30.0
   class_weight: null
-  max_iter: 2000
-  scaling: null
+  max_iter: 1000
+  scaling: standard
   cite: [hastie2009, pedregosa2011]

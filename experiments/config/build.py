@@ -54,7 +54,7 @@ def _job(config: dict[str, Any], library: Library) -> Job:
     folder = Path(str(config["output"])).expanduser()
     if scores is not None:
         settings = {key: config[key] for key in ("scores", "report")}
-        return Job(None, report, execution, Output(folder, settings, markdown, scores))
+        return Job(scores, report, execution, Output(folder, settings, markdown, scores))
     study = _study(config, report, library)
     folder.mkdir(parents=True, exist_ok=True)  # fail now rather than after the fits
     return Job(study, study.report, execution, Output(folder, config, markdown))

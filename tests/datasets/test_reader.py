@@ -159,6 +159,7 @@ AMBIGUOUS = "a;b\n" + "".join(f"{i},{i}00;{i % 2}\n" for i in range(1, 10))
         (AMBIGUOUS, {}, "'1,100' in data row 1, which can be read in two ways"),
         (CLEAN, {"target": "income"}, "the label 'income' looks continuous"),
         (CLEAN, {"target": "label"}, "no column 'label'; choose from age, income, city, outcome"),
+        (TABLE.iloc[:, ::-1], {}, "the label could be 'outcome' or the last column, 'age'"),
         (CLEAN.replace("sick", "healthy"), {}, "only the class 'healthy'"),
         (CLEAN + "30,1.5,,sick\n", {"groups": "city"}, "'city' is empty in data row 41"),
     ],

@@ -41,7 +41,7 @@ def test_every_preset_builds():
 
 
 def test_the_ablation_varies_one_setting_at_a_time(project):
-    study = job("study=plc_ablation", "datasets=[salmon]", "methods.plc.tol=0.001").study
+    study = job("study=plc_ablation", "datasets=[salmon]", "methods.plc.tol=0.001").subject
     settings = {
         name: method.estimator.get_params() | {"scaling": study.scaling(name)}
         for name, method in study.methods.items()
@@ -93,13 +93,13 @@ def test_a_mistake_gets_one_line_before_anything_runs(project, mistake, message)
 @pytest.mark.parametrize("sweep", [False, True])
 def test_any_file_name_is_read(project, name, sweep):
     shutil.copy("csvs/a.csv", name)
-    study = job(f"data={name}", "methods=[majority]", sweep=sweep).study
+    study = job(f"data={name}", "methods=[majority]", sweep=sweep).subject
     assert list(study.datasets) == [name.removesuffix(".csv")]
 
 
 def test_one_file_of_a_folder_can_have_its_own_settings(project):
     Path("csvs/b.csv").rename("csvs/b 2.csv")
-    datasets = job("data=csvs", "methods=[majority]", "+datasets.b_2.ignore=[V]").study.datasets
+    datasets = job("data=csvs", "methods=[majority]", "+datasets.b_2.ignore=[V]").subject.datasets
     assert {name: datasets[name].columns for name in datasets} == {"a": ("u", "v"), "b 2": ("u",)}
 
 

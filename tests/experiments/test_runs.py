@@ -92,6 +92,13 @@ def test_failures_are_recorded_shown_and_retried(project):
     assert "4 to fit" in project.said
 
 
+def test_code_edited_during_a_run_is_not_mixed_in(project):
+    Path("faulty").touch()
+    edit = 'print(file=open("mine.py", "a"), flush=True); os._exit(1)'
+    assert project.run("data=csvs/a.csv", mine=f",fault:'{edit}'") == 1
+    assert "another version of mine" in project.said
+
+
 def test_a_crash_in_a_batch_costs_only_its_cell(project):
     Path("faulty").touch()
     fault = "if self.random_state % 16 == 1: os._exit(1)"
@@ -125,7 +132,9 @@ def test_an_ended_run_leaves_no_orphan_and_resumes_exactly(project, ending):
 
 
 def test_two_runs_share_a_store(project):
-    code = "from plc.experiments import cli, pipeline as p; p.write = print; exit(cli.main())"
+    code = (
+        "from plc.experiments import cli, pipeline as p; p.write = lambda *_: ''; exit(cli.main())"
+    )
     arguments = project.arguments("protocol.repeats=100", "output=other", mine="", two=",log:fits")
     with subprocess.Popen([sys.executable, "-c", code, *arguments]) as other:
         wait_for(Path("results/store.sqlite").exists)
