@@ -10,10 +10,10 @@ from scipy.optimize import minimize
 from plc import _parameters as check
 from plc._neighbors import EuclideanSearch, Neighbors, class_sums
 from plc._threads import map_blocks
-from plc.baselines._validation import TunedClassifier, first_best, fold_neighbors
+from plc.baselines._tuned_knn import NeighborClassifier
 
 
-class EvidentialKNNClassifier(TunedClassifier):
+class EvidentialKNNClassifier(NeighborClassifier):
     """Nearest neighbours as pieces of evidence, combined by Dempster's rule.
 
     A neighbour of class q at distance d puts the mass α exp(-γ_q² d²) on q, and the rest on
@@ -22,7 +22,7 @@ class EvidentialKNNClassifier(TunedClassifier):
     Parameters
     ----------
     n_neighbors : int or sequence of int, default=(3, 5, ..., 25)
-        K, or candidates for it, which are compared by validated accuracy, each with its own γ.
+        K, or candidates for it, among which it chooses as `TunedKNNClassifier` does.
     alpha : float, default=0.95
         The mass from a neighbour at distance zero; below 1.
     gamma : float or array-like of shape (n_classes,), default=None
@@ -98,30 +98,17 @@ class EvidentialKNNClassifier(TunedClassifier):
         """
         rows, codes = self._training_set(X, y)
         self._y, self._alpha = codes, check.positive("alpha", self.alpha, below=1)
-        sizes = check.neighbor_counts(self.n_neighbors, len(rows) - 1)
+        self.n_neighbors_ = k = self._validated_k(rows, codes, len(rows) - 1)
         self._X, self._search = rows, EuclideanSearch(rows)
-        labels, squared = self._measure(rows, self._search.among_rows(rows, sizes[-1], self.n_jobs))
+        labels, squared = self._measure(rows, self._search.among_rows(rows, k, self.n_jobs))
         if self.gamma is None:
             typical = np.median(squared[squared > 0]) if squared.any() else 1.0
-            start = np.full(len(self.classes_), typical**-0.5)
+            gamma = np.full(len(self.classes_), typical**-0.5)
         else:
-            start = check.positives("gamma", self.gamma, size=len(self.classes_))
-
-        gammas = [start] * len(sizes)
+            gamma = check.positives("gamma", self.gamma, size=len(self.classes_))
         if check.flag("optimize", self.optimize):
-            gammas = [
-                _best_gamma(labels[:, :k], squared[:, :k], codes, self._alpha, start) for k in sizes
-            ]
-        accuracy = np.zeros(len(sizes))
-        for train, test in self._folds(rows, codes) if len(sizes) > 1 else ():
-            near = fold_neighbors(rows, train, test, sizes[-1], self.n_jobs)
-            near_labels, near_squared = codes[train][near.indices], near.squared_distances
-            for j, k in enumerate(sizes):
-                proba = _decisive(near_labels[:, :k], near_squared[:, :k], self._alpha, gammas[j])
-                accuracy[j] += np.count_nonzero(self._winners(proba) == codes[test]) / len(test)
-        best = first_best(accuracy)
-        self.n_neighbors_, self.gamma_ = (k := int(sizes[best])), gammas[best]
-        self.loss_ = loss(labels[:, :k], squared[:, :k], codes, self._alpha, self.gamma_)[0]
+            gamma = _best_gamma(labels, squared, codes, self._alpha, gamma)
+        self.gamma_, self.loss_ = gamma, loss(labels, squared, codes, self._alpha, gamma)[0]
         return self
 
     def predict_mass(self, X: ArrayLike) -> NDArray:
@@ -201,8 +188,6 @@ def loss(
 def _best_gamma(
     labels: NDArray, squared: NDArray, y: NDArray, alpha: float, start: NDArray
 ) -> NDArray:
-    labels, squared = np.ascontiguousarray(labels), np.ascontiguousarray(squared)
-
     def objective(step: NDArray) -> tuple[float, NDArray]:
         return loss(labels, squared, y, alpha, start * np.exp(step))
 

@@ -8,10 +8,29 @@ from numpy.typing import ArrayLike, NDArray
 
 from plc import _parameters as check
 from plc._neighbors import EuclideanSearch, class_sums
-from plc.baselines._validation import TunedClassifier, first_best, fold_neighbors
+from plc.baselines._validation import TunedClassifier, first_best
 
 
-class TunedKNNClassifier(TunedClassifier):
+class NeighborClassifier(TunedClassifier):
+    """Chooses K among `n_neighbors`."""
+
+    n_neighbors: int | Sequence[int]
+    n_jobs: int | None
+
+    def _validated_k(self, X: NDArray, y: NDArray, available: int) -> int:
+        """The K whose plain vote is most accurate."""
+        sizes = check.neighbor_counts(self.n_neighbors, available)
+        accuracy = np.zeros(len(sizes))
+        for train, test in self._folds(X, y) if len(sizes) > 1 else ():
+            neighbors = EuclideanSearch(X[train]).query(X[test], min(sizes[-1], len(train)), self.n_jobs)
+            labels = y[train][neighbors.indices]
+            for j, k in enumerate(sizes):
+                winners = self._winners(_vote(labels[:, :k], len(self.classes_)))
+                accuracy[j] += np.count_nonzero(winners == y[test]) / len(test)
+        return int(sizes[first_best(accuracy)])
+
+
+class TunedKNNClassifier(NeighborClassifier):
     """K nearest neighbours in Euclidean distance, with the K of best validated accuracy.
 
     It chooses as `GridSearchCV` would, but one search per fold serves every K.
@@ -71,24 +90,14 @@ class TunedKNNClassifier(TunedClassifier):
         self
         """
         rows, self._y = self._training_set(X, y)
-        sizes = check.neighbor_counts(self.n_neighbors, len(rows))
-        accuracy = np.zeros(len(sizes))
-        for train, test in self._folds(rows, self._y) if len(sizes) > 1 else ():
-            labels = self._y[train][
-                fold_neighbors(rows, train, test, sizes[-1], self.n_jobs).indices
-            ]
-            for j, k in enumerate(sizes):
-                winners = self._winners(_vote(labels, k, len(self.classes_)))
-                accuracy[j] += np.count_nonzero(winners == self._y[test]) / len(test)
-        self.n_neighbors_ = int(sizes[first_best(accuracy)])
+        self.n_neighbors_ = self._validated_k(rows, self._y, len(rows))
         self._search = EuclideanSearch(rows)
         return self
 
     def _posteriors(self, X: NDArray) -> NDArray:
         neighbors = self._search.query(X, self.n_neighbors_, self.n_jobs)
-        return _vote(self._y[neighbors.indices], self.n_neighbors_, len(self.classes_))
+        return _vote(self._y[neighbors.indices], len(self.classes_))
 
 
-def _vote(labels: NDArray, k: int, n_classes: int) -> NDArray:
-    """Each class's share of the first k labels in a row."""
-    return class_sums(labels[:, :k], None, n_classes) / min(k, labels.shape[1])
+def _vote(labels: NDArray, n_classes: int) -> NDArray:
+    return class_sums(labels, None, n_classes) / labels.shape[1]

@@ -9,7 +9,6 @@ from sklearn.model_selection import check_cv
 
 from plc import _parameters as check
 from plc._base import Classifier
-from plc._neighbors import EuclideanSearch, Neighbors
 
 
 class TunedClassifier(Classifier):
@@ -33,13 +32,6 @@ class TunedClassifier(Classifier):
         rows = rows[np.argsort(np.argsort(self._class_order)[y[rows]], kind="stable")]
         fold = np.argsort(rows) % n_folds
         return [(np.flatnonzero(fold != i), np.flatnonzero(fold == i)) for i in range(n_folds)]
-
-
-def fold_neighbors(
-    X: NDArray, train: NDArray, test: NDArray, k: int, n_jobs: int | None
-) -> Neighbors:
-    """The test rows' neighbours, numbered within `train`; fewer than k if that is too small."""
-    return EuclideanSearch(X[train]).query(X[test], min(k, len(train)), n_jobs)
 
 
 def first_best(scores: NDArray) -> int:
