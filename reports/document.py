@@ -104,13 +104,13 @@ class Panel:
         return spans if len(spans) > 1 else []
 
     def groups(self) -> Iterator[list[list[Cell]]]:
-        """The rows that have any content, in runs that share the first name of a deep stub."""
+        """The rows, in runs that share their first name. A deep stub's empty rows are left out."""
         group: list[list[Cell]] = []
         for row in zip(*(column.cells for column in self.columns), strict=True):
             if group and row[0].text:
                 yield group
                 group = []
-            if any(cell.text for cell in row[len(self.stub) :]):
+            if len(self.stub) == 1 or any(cell.text for cell in row[len(self.stub) :]):
                 group.append(list(row))
         if group:
             yield group

@@ -23,7 +23,7 @@ def signed(value: float, digits: int = 2) -> str:
 
 def significant(value: float, digits: int = 3) -> str:
     """A positive quantity to so many significant digits, without an exponent."""
-    magnitude = math.floor(math.log10(value)) if 0 < value < math.inf else 0
+    magnitude = int(f"{value:.{digits - 1}e}".partition("e")[2] or 0)
     return number(value, max(digits - 1 - magnitude, 0))
 
 

@@ -15,6 +15,11 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 
+def interleaves(clique: list[str], ranks: pd.Series) -> bool:
+    """Whether a bar passes a method that is not its member."""
+    return bool(ranks.between(ranks[clique].min(), ranks[clique].max()).sum() > len(clique))
+
+
 def critical_difference(ranks: pd.Series, cliques: list[list[str]]) -> Figure:
     """Mean ranks, best first, with a bar for each clique and a dot on it for each member."""
     n, half = len(ranks), math.ceil(len(ranks) / 2)
@@ -41,6 +46,8 @@ def critical_difference(ranks: pd.Series, cliques: list[list[str]]) -> Figure:
     for i, clique in enumerate(cliques):
         (bar,) = axes.plot(ranks[clique], [0.12 + 0.1 * i] * len(clique), "o-", color=BLUE)
         bar.set(linewidth=2, markersize=4.5, markerfacecolor="white", clip_on=False)
+        if interleaves(clique, ranks):
+            bar.set(linestyle=(0, (2, 1)), linewidth=1.3)
     return figure
 
 

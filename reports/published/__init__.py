@@ -15,7 +15,7 @@ NAMES = {
     "knn": "KNN",
     "knn_ds": "KNNds",
     "plc": "PLC",
-    "plc_fixed_k": "PLC, fixed K",
+    "plc_fixed_k": "PLC (fixed K)",
     "lda": "LD",
     "qda": "QD",
     "kda": "KD",

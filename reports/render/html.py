@@ -29,4 +29,5 @@ def document(document: Document, images: Path) -> str:
     def image(name: str) -> str:
         return b64encode((images / f"{name}.svg").read_bytes()).decode()
 
-    return _template().render(document=document, image=image)
+    page = _template().render(document=document, image=image)
+    return page.replace("•", "●").replace("◦", "○")  # the small ones look alike on a screen

@@ -115,7 +115,7 @@ def _tabulars(panel: Panel) -> Iterator[tuple[str, float]]:
             SHRINK_TO_FIT + "{%",
             rf"\begin{{tabular}}{{{layout}}}",
             *(r"\toprule", *_header(panel, widths), r"\midrule", body, r"\bottomrule"),
-            r"\end{tabular}}\par\smallskip",
+            r"\end{tabular}}\par\medskip",
         ]
         yield "\n".join(lines_of_source), head + sum(heights[i] for i in piece)
 

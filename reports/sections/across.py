@@ -8,7 +8,7 @@ import pandas as pd
 
 from plc.reports.comparison import OUTCOMES, Comparison
 from plc.reports.document import Block, Cell, Figure, Items, Paragraph, Table
-from plc.reports.figures.ranks import critical_difference, pairwise_matrix
+from plc.reports.figures.ranks import critical_difference, interleaves, pairwise_matrix
 from plc.reports.figures.scores import score_against_time
 from plc.reports.metrics import METRICS
 from plc.reports.sections.answer import pivotal_datasets
@@ -73,11 +73,9 @@ def against_reference(c: Comparison) -> Iterator[Block]:
         }
         for pair in table.itertuples()
     }
-    family = (
-        f"the {count(len(c.family), 'comparison')} with {c.reference}"
-        if c.planned
-        else f"all {count(len(c.family), 'pair')}, because the reference was picked by its rank"
-    )
+    family = count(len(c.family), "pair")
+    if not c.planned and len(c.rivals) > 1:
+        family = f"all {family}, because the reference was picked by its rank"
     yield Table(
         "reference",
         f"{c.reference} against each method over {_pair_scope(c)}, in {metric.label}"
@@ -137,6 +135,9 @@ def diagrams(c: Comparison) -> Iterator[Block]:
         f"Critical-difference diagram of the mean ranks over {c.scope()}. The methods dotted on "
         f"one bar do not differ significantly from one another ({test})."
     )
+    if dashed := [listing(bar) for bar in bars if interleaves(bar, c.ranking["rank"])]:
+        members = f", and join only {'; '.join(dashed)}" if len(dashed) <= 3 else ""
+        caption += f" Dashed bars pass over other methods{members}."
     overruled = (c.versus["decision"] != 0) & (c.pairs["holm_p"].loc[c.reference] >= c.alpha)
     if overruled.any():
         caption += f" That is stricter than the table's correction for {c.reference}'s pairs alone."

@@ -63,7 +63,8 @@ def data_and_methods(
     results: Results, c: Comparison, tests: Sequence[str], across: bool = True
 ) -> Iterator[Block]:
     """`tests` are the report's t-tests, and `across` says if it tests across datasets."""
-    yield Heading("Data and methods")
+    if results.datasets is not None or results.methods is not None:
+        yield Heading("Data and methods")
     if results.datasets is not None and len(data := results.datasets):
         shown = pd.DataFrame(
             {

@@ -36,7 +36,7 @@ def rules(alpha: float) -> list[str]:
         "otherwise does not.",
         f"Much faster: holds if PLC is faster on every dataset, and {MUCH_FASTER} times as fast in "
         f"geometric mean. Does not hold if that mean is below {HARDLY_FASTER}.",
-        SWEEPS_RULE,
+        f"{SWEEPS_RULE} The study plc_ablation judges the iteration exactly as printed.",
         "A variable K raises J: holds if J is significantly higher than with a fixed K (Wilcoxon's "
         "test across datasets). Does not hold if it is significantly lower.",
         "A test across datasets decides nothing if there are too few for it to reach α.",

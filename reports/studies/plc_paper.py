@@ -46,7 +46,8 @@ def document(results: Results, settings: ReportSettings) -> Document:
     if (ours := _like_for_like(results, table2, settings)) is None:
         return general.document(results, settings)
     paper = Comparison(table2.only(ours.complete), ours.settings)
-    study = results.only(methods=set(results.scores["method"]) - {plc_claims.FIXED_K})
+    hidden = {plc_claims.FIXED_K} - {settings.reference}  # run only for the sake of its claims
+    study = results.only(methods=set(results.scores["method"]) - hidden)
     c = Comparison(study, replace(settings, reference=settings.reference or "PLC"))
 
     claims = list(plc_claims.claims(ours, paper, results.only(ours.complete)))

@@ -36,7 +36,7 @@ def datasets_table(datasets: pd.DataFrame, c: Comparison) -> Table:
     shown["Class shares", "Diff."] = (larger.round(2) - fractions.max(axis=1)).map(signed)
     return Table(
         "table1",
-        f"The datasets, as in the paper's Table 1 and beside it: {c.scope(data.index)}.",
+        f"The size of {c.scope(data.index)}, beside the paper's Table 1.",
         pd.DataFrame(shown)
         .rename_axis("Dataset")
         .set_index(data["published_paper_name"].rename("Paper's name"), append=True),
@@ -109,7 +109,7 @@ def marks(c: Comparison) -> Iterator[Block]:
         f"and finds too much: {(data['corrected'] != 0).sum()} of our marks survive the corrected "
         f"test, {again['corrected']} of them among the paper's."
     )
-    glyphs = data.map(lambda decision: MARKS.get(decision, "·"))
+    glyphs = data.map(lambda decision: MARKS.get(decision, ""))
     shown = pd.concat({side: by_dataset(glyphs[side], c) for side in data}, axis=1).swaplevel(
         axis=1
     )
@@ -122,7 +122,7 @@ def marks(c: Comparison) -> Iterator[Block]:
         shown,
         data.reset_index(),
         "P: published. T: ours, by the paired t-test. C: ours, by the corrected resampled t-test. "
-        "• PLC is significantly better, ◦ significantly worse, · neither.",
+        "• PLC is significantly better, ◦ significantly worse.",
     )
 
 
