@@ -18,10 +18,12 @@ SYNONYMS = {
     "classifier_name": "method",
     "model": "method",
     "acc": "accuracy",
+    "misclassification": "error_rate",
     "roc_auc": "auc",
     "logloss": "log_loss",
     "brier_score": "brier",
 }
+PERCENT = re.compile("%|percent$", re.IGNORECASE)
 # What a spreadsheet would run. Leading apostrophes count too, so that quoting can be undone.
 FORMULA = re.compile(r"'*[=+\-@\t\r]")
 
@@ -50,7 +52,7 @@ def tidy_scores(frame: pd.DataFrame) -> pd.DataFrame:
     0       a      m     0.875
     """
     frame = frame.dropna(how="all").reset_index(drop=True)
-    in_percent = {_heading(name) for name in frame if "%" in str(name)}
+    in_percent = {_heading(name) for name in frame if PERCENT.search(str(name))}
     frame = frame.rename(columns=_heading)
     if "error" in frame and not {"status", "accuracy"} & set(frame):  # else a failure's message
         frame = frame.rename(columns={"error": "error_rate"})
@@ -86,7 +88,7 @@ def tidy_scores(frame: pd.DataFrame) -> pd.DataFrame:
 
 
 def _heading(name: object) -> str:
-    words = re.sub(r"[\W_]+", "_", str(name).lower()).strip("_")
+    words = re.sub(r"[\W_]+", "_", PERCENT.sub("", str(name)).lower()).strip("_")
     return SYNONYMS.get(words, words)
 
 

@@ -32,7 +32,7 @@ def differences(tests: pd.DataFrame, rivals: list[str], rope: float, quantity: s
     extents = tests["difference"].abs() + tests["margin"]
     reach = 1.05 * max(min(extents.max(), 1.5 * extents.quantile(0.9)), rope)
     unit = 10 ** np.floor(np.log10(0.8 * reach))
-    tick = unit * max(digit for digit in (1, 2, 5) if digit * unit <= 0.8 * reach)
+    tick = unit * max(digit for digit in (1, 1.5, 2, 3, 4, 6, 8) if digit * unit <= 0.8 * reach)
     for axes, rival, title in zip(grid, rivals, titles, strict=True):
         rows = tests.xs(rival, level="rival")
         y, x, margin = datasets.get_indexer(rows.index), rows["difference"], rows["margin"]
@@ -47,7 +47,7 @@ def differences(tests: pd.DataFrame, rivals: list[str], rope: float, quantity: s
                 dots = axes.scatter(*place, min(14, 130 * step), fill[shown], marker=marker)
                 dots.set(edgecolor=BLUE, linewidth=0.7, zorder=3, clip_on=False)
         axes.set(xlim=(-reach, reach), ylim=(len(datasets) - 0.3, -0.7), yticks=[], title=title)
-        axes.set_xticks([-tick, 0, tick], [f"−{tick:g}", "0", f"{tick:g}"])
+        axes.set_xticks([-tick, 0, tick], [f"−{tick:g}", "0" * (width > 1), f"{tick:g}"], size=6.5)
         axes.spines["left"].set_visible(False)
     for y, name in enumerate(names):
         grid[0].text(-reach * (1 + 0.16 / width), y, name, ha="right", va="center", size=font)

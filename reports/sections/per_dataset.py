@@ -1,5 +1,6 @@
 """Tables with a row for each dataset and a column for each method."""
 
+import math
 from collections.abc import Iterator
 from functools import partial
 
@@ -73,7 +74,8 @@ def difference_figures(c: Comparison, test: str) -> Iterator[Figure]:
         return
     tests = tests[["difference", "margin", "decision"]] * [metric.scale, metric.scale, 1]
     rivals = [rival for rival in c.rivals if rival in tests.index.unique("rival")]
-    parts = np.array_split(rivals, -(-len(rivals) // (7 if max(map(len, rivals)) < 11 else 5)))
+    short = max(map(len, rivals)) <= 10 and max(map(len, c.grid.datasets)) <= 16
+    parts = np.array_split(rivals, math.ceil(len(rivals) / (7 if short else 5)))
     quantity = f"Advantage of the reference in {metric.label}" + " (points)" * metric.percent
     for i, part in enumerate(parts):
         caption = (

@@ -24,6 +24,8 @@ INFERRED = [
     "range; this one brings Parzen, which has no free parameter, closest to Table 2.",
     "The splits are stratified, because Table 2's means imply test parts of 20% of each class.",
     "The neighbourhood Q of Eq. 15 is the 3 nearest training rows. The paper gives no size.",
+    "KNNds, for which the paper gives no K, takes the one that KNN validates best. Validating the "
+    "evidential rule itself was tried first, and lies further from Table 2.",
 ]
 INFERRED_DATA = {
     "bands": "The columns and rows kept of bands fit Table 1, as other selections would.",
@@ -34,7 +36,6 @@ INFERRED_DATA = {
 DECIDED = [
     "PLC has λ = 1 and starts from K = 5; the paper gives neither.",
     "The paper re-chooses K in every sweep, which can cycle for ever. We hold K after five sweeps.",
-    "KNNds, for which the paper gives no K, chooses it by five-fold validation, as KNN does.",
     "GPCo starts from GPC's settings, and again from the data's own scale if that ends in a model "
     "with no signal. On two_spirals the first start ends at chance, where the paper's figure is.",
 ]

@@ -28,6 +28,7 @@ def test_the_same_scores_however_they_are_typed(text):
 def test_an_error_column_is_a_rate_unless_it_holds_messages():
     assert list(read("dataset;method;error|d;a;12.5|d;b;0.5")["error_rate"]) == [0.125, 0.005]
     assert list(read("dataset;method;Error %|d;a;0.5")["error_rate"]) == [0.005]
+    assert list(read("dataset;method;misclassification_percent|d;a;1")["error_rate"]) == [0.01]
     failed = read("dataset;method;accuracy;error|d;a;0.5;|d;b;;no memory")
     assert "error_rate" not in failed
 

@@ -141,6 +141,7 @@ def test_references_are_read_from_bibtex():
 @pytest.mark.parametrize(("methods", "datasets"), [(2, 3), (15, 70)])
 def test_labels_neither_overlap_nor_leave_the_figure(study, methods, datasets):
     names = [f"GradientBoosting_tuned_v{i}" if i % 3 else f"m{i}" for i in range(methods)]
+    datasets = [f"blood-transfusion-service-center-{i}" for i in range(datasets)]
     made = build_report(Results(study(names, datasets, step=0.002, repeats=3)))
     for block in [block for block in made.document.blocks if isinstance(block, Figure)][:4]:
         with style.context(["default", STYLE]):
