@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import socket
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -52,9 +53,8 @@ def write_whole(path: Path, content: bytes) -> None:
 
 
 def first_cause(error: BaseException) -> str:
-    """The system's own words, if any, without the HTTP libraries' layers around them."""
-    cause = error
-    while cause.__context__ is not None:
+    """The network's own words, if any, without the HTTP libraries' layers around them."""
+    cause: BaseException | None = error
+    while cause and not isinstance(cause, ConnectionError | TimeoutError | socket.gaierror):
         cause = cause.__context__
-    text = (cause.strerror or cause) if isinstance(cause, OSError) else error
-    return " ".join(str(text).split())[:200]
+    return " ".join(str(getattr(cause, "strerror", None) or cause or error).split())[:200]

@@ -57,6 +57,10 @@ class Pool:
             self._closed = True
         for executor in list(self._all):
             executor.shutdown(kill_workers=True)
+        # These threads free loky's semaphores. If the program ends first, loky warns of a leak.
+        for thread in threading.enumerate():
+            if thread.name == "QueueFeederThread":
+                thread.join(0.1)
 
     def _new_executor(self) -> ProcessPoolExecutor:
         arguments = os.getpid(), self.path

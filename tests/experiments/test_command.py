@@ -143,6 +143,7 @@ def test_the_papers_study_goes_on_without_its_downloads(project, closed_port):
     servers = f"download.uci={closed_port}", f"download.openml={closed_port}", "data_dir=null"
     arguments = "study=plc_paper", "methods=[logistic]", "protocol.repeats=1", "n_jobs=1", *servers
     assert project.command(*arguments) == 0
+    assert project.said.count("Connection refused") == 3
     assert "put parkinsons.data in a folder and set data_dir" in project.said
     [(results, _)] = project.reports
     assert list(results.missing) == ["bands", "hill_valley", "parkinsons"]
