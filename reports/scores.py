@@ -84,6 +84,10 @@ def tidy_scores(frame: pd.DataFrame) -> pd.DataFrame:
     if (repeated := frame.duplicated(key)).any():
         hint = "" if splits else " Number the splits in a column named repeat."
         raise ValueError(f"The scores have two rows for {_cell(frame, repeated)}.{hint}")
+    for column in "dataset", "method":
+        merged = frame.assign(**{column: _usual_spelling(frame[column])})
+        if not merged.duplicated(key).any():  # else the spellings tell two things apart
+            frame = merged
     return frame
 
 
@@ -109,6 +113,12 @@ def _names(column: pd.Series) -> pd.Series:
         raise ValueError(f"Row {column.isna().argmax() + 1} of the scores has no {column.name}.")
     names = column.convert_dtypes().astype(str).str.strip()  # an id of 31 is not "31.0"
     return names.str.replace(rf"^'(?={FORMULA.pattern})", "", regex=True)
+
+
+def _usual_spelling(names: pd.Series) -> pd.Series:
+    """Names that differ only in case, as they are most often written."""
+    folded = names.str.normalize("NFKC").str.casefold()
+    return names.groupby(folded).transform(lambda spellings: spellings.mode()[0])
 
 
 def _numbers(frame: pd.DataFrame, column: str) -> pd.Series:

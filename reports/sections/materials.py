@@ -142,6 +142,8 @@ def _tests(c: Comparison, tests: Sequence[str], across: bool) -> Iterator[Part]:
         if "corrected" in tests:
             yield references(["nadeau2003"])
             yield ", which allows approximately for the overlap of the splits"
+            if fresh := [name for name in c.grid.datasets if name in c.grid.independent]:
+                yield f"; the independent draws of {listing(fresh)} needed no correction"
         yield "."
     if across:
         yield " Across datasets, we used "

@@ -33,6 +33,11 @@ def test_an_error_column_is_a_rate_unless_it_holds_messages():
     assert "error_rate" not in failed
 
 
+def test_a_name_in_another_case_is_the_same_unless_both_have_the_result():
+    assert set(read("dataset;method;auc|d;svm;.5|e;SVM;.6|f;svm;.7")["method"]) == {"svm"}
+    assert set(read("dataset;method;auc|d;svm;.5|d;SVM;.6")["method"]) == {"svm", "SVM"}
+
+
 def test_a_status_is_read_in_any_case():
     scores = read("dataset;method;accuracy;status|d;a;0.5;OK|d;b;0.6;|d;c;;Failed")
     assert list(scores["status"]) == ["ok", "ok", "failed"]
