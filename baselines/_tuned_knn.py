@@ -22,7 +22,9 @@ class NeighborClassifier(TunedClassifier):
         sizes = check.neighbor_counts(self.n_neighbors, available)
         accuracy = np.zeros(len(sizes))
         for train, test in self._folds(X, y) if len(sizes) > 1 else ():
-            neighbors = EuclideanSearch(X[train]).query(X[test], min(sizes[-1], len(train)), self.n_jobs)
+            neighbors = EuclideanSearch(X[train]).query(
+                X[test], min(sizes[-1], len(train)), self.n_jobs
+            )
             labels = y[train][neighbors.indices]
             for j, k in enumerate(sizes):
                 winners = self._winners(_vote(labels[:, :k], len(self.classes_)))

@@ -4,11 +4,12 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from plc._adaptive import AdaptivePLCClassifier
     from plc._classifier import PLCClassifier
 
-__all__ = ["PLCClassifier"]
+__all__ = ["AdaptivePLCClassifier", "PLCClassifier"]
 
-_MODULES = {"PLCClassifier": "plc._classifier"}
+_MODULES = {"AdaptivePLCClassifier": "plc._adaptive", "PLCClassifier": "plc._classifier"}
 
 
 def __getattr__(name: str) -> Any:

@@ -1,0 +1,15 @@
+# @package _global_
+# Adaptive PLC with each of its parts taken out in turn.
+defaults:
+  - beyond
+  - override /methods: [plc_adaptive]
+
+name: adaptive_ablation
+variants:
+  no_trend: {of: plc_adaptive, trend: false}
+  no_metric: {of: plc_adaptive, learn_metric: false}
+  equal_edges: {of: plc_adaptive, learn_edges: false}
+  one_neighbor: {of: plc_adaptive, n_neighbors: 1}
+  smoothing_1: {of: plc_adaptive, smoothing: 1.0}
+report:
+  title: What each part of adaptive PLC contributes
