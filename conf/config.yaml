@@ -35,7 +35,7 @@ download:
   openml: https://www.openml.org/api/v1/xml
   uci: https://archive.ics.uci.edu/ml/machine-learning-databases
   cache: ${oc.env:PLC_CACHE_DIR,null}
-  timeout: 8
+  timeout: 9
 
 report:
   kind: comparison

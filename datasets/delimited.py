@@ -18,7 +18,7 @@ _NUMBER = re.compile(r"\W*\d[\d.,' ]*(e[-+]?\d+)?\W*", re.IGNORECASE)
 
 def sniff(text: str) -> tuple[str, str]:
     """Return the separator and the quotation mark."""
-    lines = (match[0] for match in re.finditer(r"[^\n]*\w[^\n]*", text))
+    lines = (match[0] for match in re.finditer(r"(?m)^.*\w.*", text))
     head = list(itertools.islice(lines, _HEAD_LINES))
     sample = "\n".join(head[: max(6, 10_000 // max(map(len, head), default=1))])  # it is slow
     dialect = clevercsv.Sniffer().sniff(sample, delimiters=[",", ";", "\t", "|", " "])
@@ -40,14 +40,9 @@ def parse(text: str, separator: str, quote: str, notes: list[str]) -> pd.DataFra
     rows = [row for row, _ in head]
     width = mode(map(len, reversed(rows)))
     filled = mode(sum(map(bool, row)) for row in reversed(rows))
-    start = next(
-        (
-            i
-            for i, row in enumerate(rows)
-            if len(row) >= width - 1 and sum(map(bool, row)) > filled / 2
-        ),
-        0,
-    )
+    # A title has too few cells. R's header lacks just one, and is refused further on.
+    in_table = [len(row) >= width - 1 and sum(map(bool, row)) > filled / 2 for row in rows]
+    start = in_table.index(max(in_table))
     notes += [f"skipped above the table: {' '.join(row).strip()[:60]!r}" for row in rows[:start]]
     if _is_header(rows[start], rows[start + 1 :]):
         names, start = rows[start], start + 1
@@ -55,7 +50,10 @@ def parse(text: str, separator: str, quote: str, notes: list[str]) -> pd.DataFra
         names = [f"column_{j + 1}" for j in range(width)]
         notes.append("found no header, so the first row is data")
     body = text.split("\n", head[start - 1][1] if start else 0)[-1]
-    return _read_cells(body, names, separator, quote)
+    frame = _read_cells(body, names, separator, quote)
+    if quote in body:
+        _check_quotes(frame, separator)
+    return frame
 
 
 def _is_header(first: list[str], below: list[list[str]]) -> bool:
@@ -106,3 +104,11 @@ def _read_cells(body: str, names: list[str], separator: str, quote: str) -> pd.D
             f"{separator!r} where the table has {len(names)}: {ragged[0].text[:60]!r}"
         ) from error
     return table.to_pandas(types_mapper=pd.ArrowDtype).set_axis(names, axis="columns")
+
+
+def _check_quotes(frame: pd.DataFrame, separator: str) -> None:
+    """A stray quotation mark would swallow the rows after it."""
+    for _, column in frame.items():
+        for row, cell in column[column.str.contains("\n", regex=False)].items():
+            if 1 < frame.shape[1] - 1 == cell.count(separator) / (cell.strip().count("\n") or 1):
+                raise ValueError(f"a quotation mark in data row {row + 1} is not closed there")

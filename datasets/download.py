@@ -20,7 +20,12 @@ class Downloads:
     openml: str = "https://www.openml.org/api/v1/xml"
     uci: str = "https://archive.ics.uci.edu/ml/machine-learning-databases"
     cache: str | None = None  # by default the user's cache folder
-    timeout: float = 8.0  # seconds of silence after which a server is given up
+    timeout: float = 9.0  # seconds of silence after which a server is given up
+
+    @property
+    def limits(self) -> tuple[float, float]:
+        """Seconds to connect, which a working network does at once, and seconds of silence."""
+        return self.timeout / 3, self.timeout
 
     def cached(self, address: str) -> Path:
         """The place in the cache of whatever `address` serves."""
@@ -36,7 +41,7 @@ def fetch_url(url: str, downloads: Downloads) -> Path:
         import pooch
 
         pooch.get_logger().setLevel("WARNING")
-        downloader = pooch.HTTPDownloader(timeout=downloads.timeout)
+        downloader = pooch.HTTPDownloader(timeout=downloads.limits)
         try:
             pooch.retrieve(url, None, path.name, path.parent, downloader=downloader)
         except OSError as error:
@@ -56,5 +61,8 @@ def first_cause(error: BaseException) -> str:
     """The network's own words, if any, without the HTTP libraries' layers around them."""
     cause: BaseException | None = error
     while cause and not isinstance(cause, ConnectionError | TimeoutError | socket.gaierror):
-        cause = cause.__context__
+        wrapped = cause.args and isinstance(cause.args[0], Exception)
+        cause = cause.args[0] if wrapped else cause.__context__
+    if isinstance(cause, TimeoutError):
+        return "no answer in time (see download.timeout)"
     return " ".join(str(getattr(cause, "strerror", None) or cause or error).split())[:200]

@@ -73,7 +73,7 @@ def _client(downloads: Downloads, what: str) -> Iterator[Any]:
         patch.object(
             requests.Session,
             "request",
-            partialmethod(requests.Session.request, timeout=downloads.timeout),
+            partialmethod(requests.Session.request, timeout=downloads.limits),
         ),
         # It warns through the root logger, which would also configure that logger.
         patch.object(openml._api_calls, "logging", logging.getLogger("openml")),

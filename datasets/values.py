@@ -56,8 +56,9 @@ def decimal_mark(frame: pd.DataFrame) -> str | None:
 
 def as_numbers(column: pd.Series, mark: str | None) -> np.ndarray | None:
     """The column as floats, or None if it holds words. Refuse what could be either."""
-    typed = pd.api.types.is_numeric_dtype(column)
-    if (typed or mark != ",") and (numbers := plain_numbers(column)) is not None:
+    worded = pd.api.types.is_string_dtype(column)
+    doubtful = worded and mark != "." and column.str.contains(".", regex=False).any()
+    if not doubtful and (numbers := plain_numbers(column)) is not None:
         return numbers
     text = as_text(column)
     codes, distinct = text.mask(text.str.fullmatch(_NOT_A_NUMBER).fillna(False)).factorize()
@@ -78,9 +79,10 @@ def as_numbers(column: pd.Series, mark: str | None) -> np.ndarray | None:
             fix = "correct it, or name the column in categorical=[...] or ignore=[...]"
             raise refuse(words, f"but is otherwise numeric: {fix}")
         return None
-    commas = cells.str.contains(",", regex=False).to_numpy(bool)
-    if mark is None and fits["."].all() and fits[","].all() and commas.any():
-        raise refuse(commas, "which can be read in two ways: set decimal=. or decimal=,")
+    commas, points = (cells.str.contains(sign, regex=False).to_numpy(bool) for sign in ",.")
+    marked = commas | (points & ~points.all())  # 1,234; or 1.234 beside 987
+    if mark is None and fits["."].all() and fits[","].all() and marked.any():
+        raise refuse(marked, "which can be read in two ways: set decimal=. or decimal=,")
     cells = cells.str.replace("," if best == "." else ".", "", regex=False).str.replace(",", ".")
     return np.append(pc.cast(pa.array(cells), pa.float64()), np.nan)[codes]
 

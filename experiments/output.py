@@ -15,7 +15,7 @@ import yaml
 import plc.reports
 from plc.experiments.collect import environment
 from plc.experiments.fingerprint import digest_files
-from plc.reports import ReportSettings, Results, build_report, spreadsheet_safe
+from plc.reports import Report, ReportSettings, Results, build_report, spreadsheet_safe
 
 _MANIFEST = ".manifest.json"
 
@@ -27,6 +27,12 @@ class Output:
     markdown: Path | None = None  # a further copy of the Markdown report
     source: Path | None = None  # the user's file of scores, which must survive
 
+    def may_replace(self, name: str) -> bool:
+        return self.source is None or (self.folder / name).resolve() != self.source.resolve()
+
+    def digest(self, name: str) -> str:
+        return digest_files([self.folder / name])
+
 
 def write(results: Results, settings: ReportSettings, output: Output, n_jobs: int = 1) -> str:
     """Fill the folder and return the report's summary."""
@@ -36,40 +42,35 @@ def write(results: Results, settings: ReportSettings, output: Output, n_jobs: in
     (folder / "config.yaml").write_text(config, encoding="utf-8")
 
     stamp, previous = _stamp(results, settings), _read_manifest(folder)
-    current = previous["stamp"] == stamp and all(
-        digest_files([folder / name]) == digest for name, digest in previous["files"].items()
-    )
-    if current and output.markdown is None:
+    intact = previous["files"] == {name: output.digest(name) for name in previous["files"]}
+    if previous["stamp"] == stamp and intact and output.markdown is None:
         return previous["summary"]
 
-    def replaceable(path: Path) -> bool:
-        return output.source is None or path.resolve() != output.source.resolve()
-
     # First, so that the scores are there even if no report can be made of them.
-    if replaceable(scores := folder / "scores.csv"):
-        spreadsheet_safe(results.scores).to_csv(scores, index=False)
+    if output.may_replace("scores.csv"):
+        spreadsheet_safe(results.scores).to_csv(folder / "scores.csv", index=False)
     report = build_report(results, settings)
     if output.markdown is not None:
         report.write_markdown(output.markdown)
-    with tempfile.TemporaryDirectory(dir=folder, prefix=".") as draft:
-        report.write(Path(draft), n_jobs=n_jobs)
-        names = [
-            path.relative_to(draft).as_posix() for path in Path(draft).rglob("*") if path.is_file()
-        ]
-        for name in filter(lambda name: replaceable(folder / name), names):
-            (folder / name).parent.mkdir(parents=True, exist_ok=True)
-            Path(draft, name).replace(folder / name)
-    files = {name: digest_files([folder / name]) for name in ("scores.csv", *names)}
-    for name, digest in previous["files"].items():  # an earlier run's tables would mislead
-        if (
-            name not in files
-            and replaceable(folder / name)
-            and digest_files([folder / name]) == digest
-        ):
+    files = {name: output.digest(name) for name in ("scores.csv", *_draw(report, output, n_jobs))}
+    for name in previous["files"].keys() - files:  # an earlier run's tables would mislead
+        if output.may_replace(name) and output.digest(name) == previous["files"][name]:
             (folder / name).unlink(missing_ok=True)
     manifest = {"stamp": stamp, "summary": report.summary, "files": files}
     (folder / _MANIFEST).write_text(json.dumps(manifest), encoding="utf-8")
     return report.summary
+
+
+def _draw(report: Report, output: Output, n_jobs: int) -> list[str]:
+    """Write the report aside and move it in, to learn its files' names."""
+    with tempfile.TemporaryDirectory(dir=output.folder, prefix=".") as draft:
+        report.write(Path(draft), n_jobs=n_jobs)
+        files = filter(Path.is_file, Path(draft).rglob("*"))
+        names = [file.relative_to(draft).as_posix() for file in files]
+        for name in filter(output.may_replace, names):
+            (output.folder / name).parent.mkdir(parents=True, exist_ok=True)
+            Path(draft, name).replace(output.folder / name)
+    return names
 
 
 def _read_manifest(folder: Path) -> dict[str, Any]:

@@ -82,4 +82,4 @@ def _with_grid(dataset: Dataset, seed: int) -> tuple[Dataset, list[Split]]:
     grid = np.stack(np.meshgrid(*axes), axis=-1).reshape(-1, 2)
     X, y = np.vstack([dataset.X, grid]), np.pad(dataset.y, (0, len(grid)))
     extended = replace(dataset, X=X, y=y, groups=None, draw=None)
-    return extended, [Split.of(extended, np.arange(len(X)) >= len(dataset.X), seed)]
+    return extended, [Split.of(extended, np.arange(len(X)) >= len(dataset.X), seed % 2**31)]

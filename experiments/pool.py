@@ -9,8 +9,10 @@ import signal
 import sys
 import threading
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
 from functools import partial
+from multiprocessing import resource_tracker
 from pathlib import Path
 from typing import Any
 
@@ -45,7 +47,8 @@ class Pool:
             if self._closed:
                 raise RuntimeError("the run has ended")
             executor = self._idle.pop() if self._idle else self._new_executor()
-            future = executor.submit(function, *args)
+            with _interrupts_held():
+                future = executor.submit(function, *args)
         if isinstance(future.exception(), BrokenProcessPool):
             self._all.remove(executor)
         else:
@@ -81,6 +84,17 @@ class PoolBackend(ThreadingBackend):
 
     def submit(self, func: Callable, callback: Callable | None = None) -> Any:
         return super().submit(partial(self._processes.call, func), callback)
+
+
+@contextmanager
+def _interrupts_held() -> Iterator[None]:
+    """A new process inherits this, and so prints no traceback at a Ctrl-C while it starts."""
+    with ExitStack() as stack:
+        if sys.platform != "win32":
+            resource_tracker.ensure_running()  # or its first start would lift the block
+            mask = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
+            stack.callback(signal.pthread_sigmask, signal.SIG_SETMASK, mask)
+        yield
 
 
 def _start(parent: int, path: list[str]) -> None:

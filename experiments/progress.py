@@ -36,7 +36,9 @@ class Display:
             self.complain(f"  {name}: {note}")
 
     @contextmanager
-    def bar(self, n_cells: int) -> Iterator[Callable[[int, float, float], None]]:
+    def bar(
+        self, n_cells: int, least_workers: int
+    ) -> Iterator[Callable[[int, float, float], None]]:
         """A bar that measures work rather than cells, whose costs differ a thousandfold."""
         start = reported = time.monotonic()
         finished = 0
@@ -44,7 +46,8 @@ class Display:
         def advance(cells: int, spent: float, left: float) -> None:
             nonlocal finished, reported
             finished, now = finished + cells, time.monotonic()
-            remaining = timedelta(seconds=math.ceil((now - start) * left / spent))
+            workers = max(spent / (now - start), least_workers)
+            remaining = timedelta(seconds=math.ceil(left / workers))
             text = f"{finished:,}/{n_cells:,} cells, {remaining} left"
             progress.update(task, completed=spent, total=spent + left, description=text)
             if (

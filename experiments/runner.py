@@ -43,7 +43,8 @@ def run(
     if not queues:
         return
     with ExitStack() as stack:
-        advance = stack.enter_context(display.bar(pending))
+        workers = execution.cores if execution.address is None else 1
+        advance = stack.enter_context(display.bar(pending, workers))
         task = delayed(_connect(stack, queues, execution, pool))
         parallel = Parallel(return_as="generator_unordered", batch_size=1)
         for done in parallel(map(task, _batches(queues, execution.timeout))):

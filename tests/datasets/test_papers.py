@@ -7,8 +7,9 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from plc.datasets import Downloads, Recipe, Unavailable, fetch_suite, load
-from plc.experiments.config import compose
+from plc.datasets import Downloads, Recipe, Unavailable, load
+from plc.experiments.config import build_jobs, compose
+from plc.experiments.progress import Display
 from plc.experiments.splits import Protocol
 
 # Columns, class sizes, and the test size that the means of the paper's Table 2 imply.
@@ -114,7 +115,13 @@ def test_openmls_own_replies_give_our_tables(number, name, recipes, mirrored, se
 def test_openml_names_the_label_and_the_identifier(downloads):
     dataset = load(Recipe(openml=7), downloads)
     assert (dataset.columns, dataset.target, dataset.X.max()) == (("size",), "kind", 254)
-    assert fetch_suite(99, downloads) == [7, 8]
+
+
+def test_a_suite_goes_on_without_a_dataset_that_fails(downloads, tmp_path):
+    where = f"download.openml={downloads.openml}", f"download.cache={downloads.cache}"
+    configs = compose(["study=cc18", "methods=[majority]", f"output={tmp_path}", *where])
+    [job] = build_jobs(configs, Display(quiet=True))
+    assert (list(job.subject.datasets), list(job.subject.missing)) == (["cc18_7"], ["cc18_8"])
 
 
 @pytest.fixture(params=["openml", "url"])

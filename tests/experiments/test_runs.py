@@ -56,6 +56,14 @@ def test_stored_cells_are_reused_unchanged(project):
     assert not Path("results/compare/one.md").exists(), "the earlier report's file is stale"
 
 
+def test_the_slowest_cells_go_first_once_each_pace_is_known(project):
+    Path("faulty").touch()
+    note = 'print(TENTHS, file=open("fits", "a"), flush=True); time.sleep(TENTHS / 10)'
+    quick, slow = (f",fault:'{note.replace('TENTHS', n)}'" for n in "01")
+    project.run("data=csvs/a.csv", quick=quick, slow=slow)
+    assert fits() == [0, 1, 1, 1, 0, 0]
+
+
 def test_edits_rerun_just_the_affected_cells(project):
     project.run("methods=[majority]", mine="")
     assert project.scores().query("method == 'mine'")["accuracy"].mean() > 0.7
