@@ -64,7 +64,7 @@ class Classifier(ClassifierMixin, BaseEstimator):
         """The checked rows and their class codes, both in canonical order."""
         rows, labels = validate_data(self, X, y, dtype=np.float64, order="C")
         codes = self._encode(labels, row_ranks(rows))
-        return rows[self._order], codes
+        return rows.take(self._order, axis=0), codes
 
     def _encode(self, y: NDArray, ranks: NDArray) -> NDArray:
         """Set `classes_` and the canonical orders, and return the class codes in that order."""
@@ -78,12 +78,6 @@ class Classifier(ClassifierMixin, BaseEstimator):
         thread_count(getattr(self, "n_jobs", 1))  # a bad value should fail in fit, not in predict
         self._order, self._class_order = canonical_order(ranks, codes)
         return codes[self._order]
-
-    def _in_given_order(self, values: NDArray) -> NDArray:
-        """Undo the canonical order of per-row values."""
-        restored = np.empty_like(values)
-        restored[self._order] = values
-        return restored
 
     def _queries(self, X: Any, **checks: Any) -> Any:
         # scikit-learn's checks cost several times the prediction of one row.

@@ -139,15 +139,19 @@ class PLCClassifier(Classifier):
         # Validation removes rows from the graph, so it needs neighbours to spare.
         wanted = min(2 * self._depth + 10, n - 1) if tune else self._sizes[-1]
         neighbors = self._neighbors(rows, wanted, self._sizes[-1], own=True)
-        graph = neighbors.indices
-        # Densest first. This order is the same whether features or distances were given.
-        order = np.argsort(neighbors.sparseness(self._sizes[-1]), kind="stable")
+        # Sweep the densest rows first: that order is the same from features as from distances.
+        sweep = np.argsort(neighbors.sparseness(self._sizes[-1]), kind="stable")
+        self._place = np.empty(n, np.uint32)
+        self._place[sweep] = np.arange(n)
+        graph, codes = self._place.take(neighbors.indices.take(sweep, axis=0)), codes[sweep]
         if tune:
-            self.smoothing_ = self._validated_smoothing(graph, codes, order)
-        self._solution = self._solve(graph, codes, order, self._sizes, self.smoothing_, self.tol)
-        self._mean_errors = self._solution.errors.mean(axis=0)
-        self.posteriors_ = self._in_given_order(self._solution.P)
-        self.n_neighbors_ = self._in_given_order(self._solution.K)
+            self.smoothing_ = self._validated_smoothing(graph, codes)
+        self._solution = self._solve(graph, codes, self._sizes, self.smoothing_, self.tol)
+        self._mean_errors = np.einsum("ij->j", self._solution.errors) / n
+        given = np.empty(n, np.intp)
+        given[self._order] = self._place
+        self.posteriors_ = self._solution.P.take(given, axis=0)
+        self.n_neighbors_ = self._solution.K[given]
         self.objective_ = self._solution.objective / n
         self.n_iter_, self.converged_ = self._solution.sweeps, self._solution.converged
         if not self.converged_:
@@ -167,7 +171,7 @@ class PLCClassifier(Classifier):
         return int(max(self._sizes[-1], self._n_local))
 
     def _posteriors(self, X: NDArray) -> NDArray:
-        graph = self._neighbors(X, self._depth, self._depth, own=False).indices
+        graph = self._place.take(self._neighbors(X, self._depth, self._depth, own=False).indices)
         P, errors = self._solution.P, self._solution.errors
         return classify(graph, P, errors, self._mean_errors, self._sizes, self._n_local)
 
@@ -186,13 +190,7 @@ class PLCClassifier(Classifier):
         return neighbors
 
     def _solve(
-        self,
-        graph: NDArray,
-        y: NDArray,
-        order: NDArray,
-        sizes: NDArray,
-        smoothing: float,
-        tol: float,
+        self, graph: NDArray, y: NDArray, sizes: NDArray, smoothing: float, tol: float
     ) -> Solution:
         max_iter = check.count("max_iter", self.max_iter)
         adapt = max_iter if self.adapt_sweeps is None else self.adapt_sweeps
@@ -200,25 +198,24 @@ class PLCClassifier(Classifier):
         first = check.count("initial_neighbors", self.initial_neighbors)
         first = sizes[np.abs(sizes - first).argmin()]
         tol = check.positive("tol", tol)
-        return solve(
-            graph, y, len(self.classes_), order, sizes, smoothing, first, adapt, tol, max_iter
-        )
+        classes = (0, 1) if len(self.classes_) == 2 else np.arange(len(self.classes_))
+        y = y.astype(np.uint32)  # numba checks signed indices for wrap-around
+        return solve(graph, y, classes, sizes, smoothing, first, adapt, tol, max_iter)
 
-    def _validated_smoothing(self, graph: NDArray, y: NDArray, order: NDArray) -> float:
+    def _validated_smoothing(self, graph: NDArray, y: NDArray) -> float:
         """Held-out rows leave the graph altogether, so no label reaches its own prediction."""
-        folds = np.argsort(order) % _FOLDS
+        folds = np.arange(len(y)) % _FOLDS
         loss = 1e-9 * np.abs(np.log(_SMOOTHING_GRID))  # with no evidence, λ = 1
         for fold in range(_FOLDS):
             kept = folds != fold
-            usable, number = kept[graph], np.cumsum(kept, dtype=np.int32) - 1
+            usable, number = kept[graph], np.cumsum(kept, dtype=np.uint32) - kept
             depth = min(usable.sum(axis=1).min(), self._depth)
             if depth == 0:
                 continue
             rest = number[graph[usable & (usable.cumsum(axis=1) <= depth)]].reshape(-1, depth)
             sizes, n_local = np.unique(self._sizes.clip(max=depth)), min(self._n_local, depth)
-            training = rest[kept], y[kept], number[order[kept[order]]].astype(np.intp), sizes
             for i, smoothing in enumerate(_SMOOTHING_GRID):
-                P, _, errors, *_ = self._solve(*training, smoothing, 1e-3)
+                P, _, errors, *_ = self._solve(rest[kept], y[kept], sizes, smoothing, 1e-3)
                 proba = classify(rest[~kept], P, errors, errors.mean(axis=0), sizes, n_local)
                 loss[i] += np.square(proba - np.eye(P.shape[1])[y[~kept]]).sum()
         return float(_SMOOTHING_GRID[loss.argmin()])

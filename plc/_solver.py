@@ -26,8 +26,7 @@ class Solution(NamedTuple):
 def solve(
     graph: NDArray,
     y: NDArray,
-    n_classes: int,
-    order: NDArray,
+    classes: tuple[int, ...] | NDArray,
     sizes: NDArray,
     smoothing: float,
     first_k: int,
@@ -35,59 +34,68 @@ def solve(
     tol: float,
     max_sweeps: int,
 ) -> Solution:
-    """Sweep the rows in `order` until no posterior moves by more than `tol`."""
-    n = len(y)
+    """Sweep the rows in order until no posterior moves by more than `tol`.
+
+    Only the length of `classes` matters. That of a tuple is compiled in, which unrolls the loops.
+    """
+    n, n_classes = len(y), len(classes)
     P, K = np.full((n, n_classes), 1 / n_classes), np.full(n, first_k)
     errors, step = np.empty((n, len(sizes))), np.empty(n_classes)
+    totals, shares = np.empty(sizes[-1]), 1 / sizes
     # S(x_m) is never listed: each row adds its changes to its neighbours' running sums.
     S, reverse_sum = np.zeros(n, np.int64), np.zeros((n, n_classes))
 
     def link(m: int, start: int, stop: int, sign: int) -> None:
         for i in range(start, stop):
-            S[graph[m, i]] += sign
+            other = graph[m, i]
+            S[other] += sign
             for g in range(n_classes):
-                reverse_sum[graph[m, i], g] += sign * P[m, g]
-
-    def mean_around(m: int, g: int) -> float:  # Eq. 11
-        total = reverse_sum[m, g]
-        for i in range(K[m]):
-            total += P[graph[m, i], g]
-        return total / (K[m] + S[m])
+                reverse_sum[other, g] += sign * P[m, g]
 
     def update_errors(m: int) -> None:  # Eq. 14
-        total, start = 0.0, 0
+        total, h = 0.0, y[m]
+        for i in range(len(totals)):
+            totals[i] = total = total + P[graph[m, i], h]
         for j in range(len(sizes)):
-            for i in range(start, sizes[j]):
-                total += P[graph[m, i], y[m]]
-            errors[m, j], start = 1 - total / sizes[j], sizes[j]
+            errors[m, j] = 1 - totals[sizes[j] - 1] * shares[j]
 
     for m in range(n):
         link(m, 0, first_k, 1)
     sweeps, change = 0, np.inf
     while change > tol and sweeps < max_sweeps:
         change = 0.0
-        for m in order:
-            h, mean = y[m], mean_around(m, y[m])
-            p = 0.5 * mean + 0.5 * np.sqrt(
-                mean**2 + 2 * K[m] / (smoothing * (K[m] + S[m]))
-            )  # Eq. 10
+        for m in range(n):
+            h, k, around = y[m], K[m], K[m] + S[m]
+            total = reverse_sum[m, h]
+            for i in range(k):
+                total += P[graph[m, i], h]
+            mean = total / around  # Eq. 11
+            p = 0.5 * mean + 0.5 * np.sqrt(mean**2 + 2 * k / (smoothing * around))  # Eq. 10
             p = min(p, 1.0)  # Eq. 12
             if p < 1 or P[m, h] < 1:
                 for g in range(n_classes):
-                    # Eq. 13. Several other classes share the rest as they do among the neighbours.
-                    new = p if g == h else 1 - p
-                    if n_classes > 2 and g != h and p < 1:
-                        new *= max(mean_around(m, g), 0.0) / (1 - mean)
-                    step[g], P[m, g] = new - P[m, g], new
-                    change = max(change, abs(step[g]))
-                for i in range(K[m]):
+                    step[g] = 1 - p  # Eq. 13
+                if n_classes > 2 and p < 1:  # the others share it as they do among the neighbours
                     for g in range(n_classes):
-                        reverse_sum[graph[m, i], g] += step[g]
+                        step[g] = max(reverse_sum[m, g], 0.0)
+                    for i in range(k):
+                        other = graph[m, i]
+                        for g in range(n_classes):
+                            step[g] += P[other, g]
+                    for g in range(n_classes):
+                        step[g] *= (1 - p) / (around - total)
+                step[h] = p
+                for g in range(n_classes):
+                    step[g], P[m, g] = step[g] - P[m, g], step[g]
+                    change = max(change, abs(step[g]))
+                for i in range(k):
+                    other = graph[m, i]
+                    for g in range(n_classes):
+                        reverse_sum[other, g] += step[g]
             if sweeps < adapt_sweeps and len(sizes) > 1:
                 update_errors(m)
-                k = sizes[_smallest(errors, m)]
-                link(m, min(k, K[m]), max(k, K[m]), 1 if k > K[m] else -1)
-                K[m] = k
+                K[m] = sizes[_smallest(errors, m)]
+                link(m, min(k, K[m]), max(k, K[m]), 1 if K[m] > k else -1)
         sweeps += 1
 
     objective = 0.0

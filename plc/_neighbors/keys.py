@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 import numpy as np
+from numba import njit
 from numpy.typing import NDArray
 
 MAX_ROWS = 1 << 26
@@ -19,7 +20,9 @@ class Neighbors(NamedTuple):
 
     @property
     def indices(self) -> NDArray:
-        return self.keys.astype(np.int32) & ROW_BITS
+        indices = self.keys.astype(np.int32)
+        indices &= ROW_BITS
+        return indices
 
     @property
     def squared_distances(self) -> NDArray:
@@ -28,12 +31,35 @@ class Neighbors(NamedTuple):
 
     def sparseness(self, k: int) -> NDArray:
         """A sort key that grows with the distances to the first `k` neighbours."""
-        return round_ties(Neighbors(self.keys[:, :k]).squared_distances.sum(axis=1))
+        return round_ties(np.einsum("ij->i", Neighbors(self.keys[:, :k]).squared_distances))
 
 
 def round_ties(values: NDArray) -> NDArray:
     """Non-negative floats as integers in the same order, with rounding noise and ROW_BITS clear."""
     return (values.view(np.int64) + HALF) & ~ROW_BITS
+
+
+@njit(inline="always")
+def pack(squared: float, row: int) -> np.int64:
+    return ((np.float64(squared).view(np.int64) + HALF) & ~ROW_BITS) | row
+
+
+@njit(inline="always")
+def squared_distance(A: NDArray, a: int, B: NDArray, b: int) -> float:
+    squared = 0.0
+    for j in range(A.shape[1]):
+        squared += (A[a, j] - B[b, j]) ** 2
+    return squared
+
+
+@njit(inline="always")
+def insert(best: NDArray, row: int, key: int) -> None:
+    """Put a key into a sorted row, and drop the last. Without branches, this runs in vectors."""
+    before = 0
+    for j in range(best.shape[1]):
+        here = best[row, j]
+        best[row, j] = min(here, max(before, key))
+        before = here
 
 
 def class_sums(labels: NDArray, weights: NDArray | None, n_classes: int) -> NDArray:

@@ -13,9 +13,12 @@ from scipy import sparse
 from sklearn.metrics import pairwise_distances
 from sklearn.neighbors import VALID_METRICS
 
-from plc._neighbors import tree
+from plc._neighbors.all_pairs import all_pairs
 from plc._neighbors.keys import MAX_ROWS, NO_KEY, ROW_BITS, Neighbors, round_ties
-from plc._threads import map_blocks
+from plc._neighbors.screen import to_single
+from plc._neighbors.tree import LEAF, home_leaves, plant
+from plc._neighbors.walk import GROUP, walk
+from plc._threads import map_blocks, thread_count
 
 METRICS = frozenset(VALID_METRICS["brute"])
 
@@ -40,30 +43,40 @@ class EuclideanSearch:
 
     def __init__(self, X: NDArray) -> None:
         _check_size(len(X))
-        self.tree = tree.plant(X)
+        self.tree = plant(X)
 
     def query(self, X: Any, k: int, n_jobs: int | None = None) -> Neighbors:
         X = X.toarray() if sparse.issparse(X) else X
-        homes = tree.home_leaves(self.tree, X)
+        homes, keys = home_leaves(self.tree, X), np.empty((len(X), k), np.int64)
         order = np.argsort(homes)
-        return self._walk(X, order, homes[order], False, k, n_jobs)
+        self._walk(X, order, homes[order], False, keys, n_jobs)
+        return _finite(keys)
 
     def among_rows(self, X: NDArray, k: int, n_jobs: int | None = None) -> Neighbors:
-        homes = np.arange(len(X)) // tree.LEAF
-        return self._walk(X, self.tree.rows[: len(X)], homes, True, k, n_jobs)
+        order, homes = self.tree.rows, np.arange(len(X)) // LEAF
+        keys = np.empty((len(X), k), np.int64)
+        if len(X) > 1000 and X.shape[1] > 10:
+            trial = slice(None, None, len(X) // 16)
+            visits = self._walk(X, order[trial].copy(), homes[trial].copy(), True, keys, 1)
+            if visits * LEAF > 0.6 * len(X) * len(order[trial]):
+                return _finite(all_pairs(self.tree, k, thread_count(n_jobs)))
+        self._walk(X, order, homes, True, keys, n_jobs)
+        return _finite(keys)
 
     def _walk(
-        self, X: NDArray, order: NDArray, homes: NDArray, own: bool, k: int, n_jobs: int | None
-    ) -> Neighbors:
-        keys = np.empty((len(X), k), np.int64)
+        self,
+        X: NDArray,
+        order: NDArray,
+        homes: NDArray,
+        own: bool,
+        keys: NDArray,
+        n_jobs: int | None,
+    ) -> int:
+        def some(block: slice) -> int:
+            single = to_single(X, order[block], self.tree.center, self.tree.scale)
+            return walk(self.tree, X, order[block], single, homes[block], own, keys)
 
-        def walk(block: slice) -> None:
-            tree.search(self.tree, X, order[block], homes[block], own, keys)
-
-        map_blocks(walk, len(X), tree.GROUP * max(8, len(X) // 2048), n_jobs)
-        if keys[:, -1].max() >= NO_KEY - ROW_BITS:
-            raise ValueError("X has values so large that their squared distances overflow.")
-        return Neighbors(keys)
+        return sum(map_blocks(some, len(order), GROUP * max(10, len(order) // 2048), n_jobs))
 
 
 class MetricSearch:
@@ -123,6 +136,12 @@ def _smallest(distances: NDArray, rows: NDArray, own: NDArray | None, k: int) ->
         keys[rows == own[:, None]] = NO_KEY
     keys.partition(k - 1, axis=1)
     return np.sort(keys[:, :k], axis=1)
+
+
+def _finite(keys: NDArray) -> Neighbors:
+    if keys[:, -1].max() >= NO_KEY - ROW_BITS:
+        raise ValueError("X has values so large that their squared distances overflow.")
+    return Neighbors(keys)
 
 
 def _check_size(n_rows: int) -> None:

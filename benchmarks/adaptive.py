@@ -1,0 +1,23 @@
+"""Adaptive PLC's fit against CatBoost at its defaults."""
+
+from collections.abc import Iterator
+from functools import partial
+
+from benchmarks.data import clusters, warm_up
+from benchmarks.timing import Row, compared, timed
+from plc import AdaptivePLCClassifier
+from plc._threads import thread_count
+
+
+def fit() -> Iterator[Row]:
+    from catboost import CatBoostClassifier
+
+    warm_up(model := AdaptivePLCClassifier())
+    peer = CatBoostClassifier(verbose=0, allow_writing_files=False, thread_count=thread_count(None))
+    for n, d in (200, 10), (800, 5), (800, 20), (800, 100), (10_000, 20), (100_000, 20):
+        X, y = clusters(n + 5000, d)
+        ours, theirs = (timed(partial(e.fit, X[:n], y[:n]))[0] for e in (model, peer))
+        answers = "accuracy " + " against ".join(
+            f"{e.score(X[n:], y[n:]):.1%}" for e in (model, peer)
+        )
+        yield compared(f"clusters {n:,} × {d}", ours, "CatBoost", theirs, 2, answers)
