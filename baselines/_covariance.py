@@ -1,4 +1,4 @@
-"""Covariances of the classes in `groups` that can always be inverted.
+"""Covariances of classes that can always be inverted.
 
 A sample covariance is used as it is unless it is singular. Then it gains one imaginary row per
 column, with the pooled variances and no correlation.
@@ -10,52 +10,45 @@ from numpy.typing import NDArray
 MAX_COLUMNS = 10_000  # one matrix takes 0.8 GB there
 
 
-def pooled_variances(groups: list[NDArray]) -> NDArray:
-    """Each column's variance within classes; always positive."""
-    rows = np.vstack(groups)
-    within = sum(len(group) * group.var(axis=0) for group in groups) / len(rows)
-    total = rows.var(axis=0)
-    return np.where(total > 0, np.maximum(within, 1e-9 * total), 1.0)
+class Moments:
+    """Of each class's rows in `groups`."""
 
-
-def pooled_covariance(groups: list[NDArray]) -> NDArray:
-    scatter = sum(_scatter(group) for group in groups)
-    dof = sum(len(group) - 1 for group in groups)
-    return _invertible([np.asarray(scatter)], [dof], pooled_variances(groups), False)[0]
-
-
-def class_covariances(groups: list[NDArray], *, shrink: bool = False) -> list[NDArray]:
-    """All are shrunk if one is, or the others would keep an unfair sharpness."""
-    scatters, dofs = [_scatter(group) for group in groups], [len(group) - 1 for group in groups]
-    return _invertible(scatters, dofs, pooled_variances(groups), shrink)
-
-
-def any_singular(groups: list[NDArray]) -> bool:
-    variances = pooled_variances(groups)
-    return any(_is_singular(_scatter(group), len(group) - 1, variances) for group in groups)
-
-
-def _invertible(
-    scatters: list[NDArray], dofs: list[int], variances: NDArray, shrink: bool
-) -> list[NDArray]:
-    pairs = list(zip(scatters, dofs, strict=True))
-    shrink = shrink or any(_is_singular(scatter, dof, variances) for scatter, dof in pairs)
-    extra = len(variances) if shrink else 0
-    return [(scatter + extra * np.diag(variances)) / (dof + extra) for scatter, dof in pairs]
-
-
-def _is_singular(scatter: NDArray, dof: int, variances: NDArray) -> bool:
-    if dof < len(scatter):
-        return True
-    spectrum = np.linalg.eigvalsh(scatter / np.outer(variances**0.5, variances**0.5) / dof)
-    return bool(spectrum[0] < 1e-10 * max(spectrum[-1], 1))
-
-
-def _scatter(X: NDArray) -> NDArray:
-    if X.shape[1] > MAX_COLUMNS:
-        raise ValueError(
-            f"A full covariance matrix takes at most {MAX_COLUMNS:,} columns; got {X.shape[1]:,}. "
-            "Reduce them with PCA, or use ParzenClassifier."
+    def __init__(self, groups: list[NDArray]) -> None:
+        if (d := groups[0].shape[1]) > MAX_COLUMNS:
+            raise ValueError(
+                f"A full covariance matrix takes at most {MAX_COLUMNS:,} columns; got {d:,}. "
+                "Reduce them with PCA, or use ParzenClassifier."
+            )
+        sizes = np.array([len(group) for group in groups])
+        self.means = np.array([np.einsum("ij->j", group) for group in groups]) / sizes[:, None]
+        self.scatters = np.array(
+            [(R := X - mean).T @ R for X, mean in zip(groups, self.means, strict=True)]
         )
-    residuals = X - X.mean(axis=0)
-    return residuals.T @ residuals
+        self.dofs = sizes - 1
+        # Sorted, so that the order of the classes cannot even change the rounding.
+        within = np.sort(np.einsum("gjj->gj", self.scatters), axis=0).sum(axis=0) / sizes.sum()
+        between = sizes @ np.square(self.means - sizes @ self.means / sizes.sum()) / sizes.sum()
+        #: Each column's variance within classes; always positive.
+        self.variances = np.where(within + between > 0, np.maximum(within, 1e-9 * between), 1.0)
+
+    def pooled_covariance(self) -> NDArray:
+        pooled = self.scatters.sum(axis=0, keepdims=True), self.dofs.sum(keepdims=True)
+        return self._covariances(*pooled, shrink=self._singular(*pooled))[0]
+
+    def class_covariances(self, *, shrink: bool = False) -> NDArray:
+        """All are shrunk if one is, or the others would keep an unfair sharpness."""
+        return self._covariances(self.scatters, self.dofs, shrink=shrink or self.any_singular())
+
+    def any_singular(self) -> bool:
+        return self._singular(self.scatters, self.dofs)
+
+    def _covariances(self, scatters: NDArray, dofs: NDArray, *, shrink: bool) -> NDArray:
+        extra = shrink * len(self.variances)
+        return (scatters + np.diag(extra * self.variances)) / (dofs + extra)[:, None, None]
+
+    def _singular(self, scatters: NDArray, dofs: NDArray) -> bool:
+        if dofs.min() < len(self.variances):
+            return True
+        units = np.sqrt(self.variances)
+        spectra = np.linalg.eigvalsh(scatters / np.outer(units, units)) / dofs[:, None]
+        return bool((spectra[:, 0] < 1e-10 * np.maximum(spectra[:, -1], 1)).any())

@@ -31,22 +31,20 @@ class NormalSum:
         self.terms = np.vstack([Z.T, -0.5 * np.square(Z).sum(axis=1)])
         self.log_weight = -np.log(n) - log_volume - 0.5 * d * np.log(2 * np.pi)
 
-    def log_density(self, X: NDArray, n_jobs: int | None = 1) -> NDArray:
-        step = max(_BLOCK // self.terms.shape[1], 32)
-
-        def evaluate(part: slice) -> NDArray:
-            Z = np.dot(X[part] - self.origin, self.whitening)
-            logs, Z = -0.5 * np.square(Z).sum(axis=1), np.column_stack([Z, np.ones(len(Z))])
-            for start in range(0, len(Z), step):
-                exponents = Z[start : start + step] @ self.terms
-                top = exponents.max(axis=1, keepdims=True)
-                exponents -= top
-                exponents.clip(min=-700, out=exponents)  # underflow is slow
-                sums = np.exp(exponents, out=exponents).sum(axis=1)
-                logs[start : start + step] += top[:, 0] + np.log(sums)
+    def log_density(self, X: NDArray) -> NDArray:
+        Z = np.dot(X - self.origin, self.whitening)
+        logs = self.log_weight - 0.5 * np.einsum("ij,ij->i", Z, Z)
+        if self.terms.shape[1] == 1:  # the one centre is the origin
             return logs
-
-        return np.concatenate(map_blocks(evaluate, len(X), 16 * step, n_jobs)) + self.log_weight
+        Z, step = np.column_stack([Z, np.ones(len(Z))]), max(_BLOCK // self.terms.shape[1], 32)
+        for start in range(0, len(Z), step):
+            exponents = Z[start : start + step] @ self.terms
+            top = exponents.max(axis=1, keepdims=True)
+            exponents -= top
+            exponents.clip(min=-700, out=exponents)  # underflow is slow
+            sums = np.exp(exponents, out=exponents).sum(axis=1)
+            logs[start : start + step] += top[:, 0] + np.log(sums)
+        return logs
 
 
 class DensityClassifier(Classifier):
@@ -70,26 +68,32 @@ class DensityClassifier(Classifier):
         """
         rows, codes = self._training_set(X, y)
         self.priors_ = check.class_priors(self.priors, codes)
-        self._origin, self._columns = rows[0].copy(), self._useful_columns(rows)
-        rows = (rows - self._origin)[:, self._columns]
-        self._densities = self._estimate([rows[codes == g] for g in range(len(self.classes_))])
-        self._informative = rows.any()
+        self._origin = rows[0].copy()
+        rows -= self._origin
+        varies = rows.any(axis=0)
+        self._informative, self._columns = varies.any(), self._useful_columns(varies)
+        rows = self._useful(rows)
+        self._densities = self._estimate(
+            [rows.compress(codes == g, axis=0) for g in range(len(self.classes_))]
+        )
         return self
 
-    def _useful_columns(self, X: NDArray) -> NDArray:
-        varies = np.ptp(X, axis=0) > 0
+    def _useful_columns(self, varies: NDArray) -> NDArray:
         return np.flatnonzero(varies if varies.any() else ~varies)
+
+    def _useful(self, X: NDArray) -> NDArray:
+        return X if len(self._columns) == X.shape[1] else X.take(self._columns, axis=1)
 
     def _estimate(self, groups: list[NDArray]) -> list[Any]:
         raise NotImplementedError
 
-    def _log_densities(self, X: NDArray) -> NDArray:
-        X, n_jobs = (X - self._origin)[:, self._columns], getattr(self, "n_jobs", 1)
-        logs = np.column_stack([density.log_density(X, n_jobs) for density in self._densities])
-        if not np.isfinite(logs.max(axis=1)).all():
-            raise ValueError("X has values so large that their squared distances overflow.")
-        return logs
-
     def _posteriors(self, X: NDArray) -> NDArray:
-        logs = self._log_densities(X) * self._informative  # identical rows leave only the priors
-        return softmax(logs + np.log(self.priors_), axis=1)
+        def evaluate(block: slice) -> NDArray:
+            rows = self._useful(X[block] - self._origin)
+            return np.array([density.log_density(rows) for density in self._densities])
+
+        logs = np.hstack(map_blocks(evaluate, len(X), 512, getattr(self, "n_jobs", 1)))
+        if not np.isfinite(logs.max(axis=0)).all():
+            raise ValueError("X has values so large that their squared distances overflow.")
+        logs *= self._informative  # identical rows leave only the priors
+        return softmax(logs + np.log(self.priors_)[:, None], axis=0).T

@@ -7,7 +7,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from plc import _parameters as check
 from plc.baselines import _bandwidths
-from plc.baselines._covariance import any_singular, class_covariances
+from plc.baselines._covariance import Moments
 from plc.baselines._density import DensityClassifier, NormalSum
 
 _SELECTORS: dict[str, Callable[[NDArray, NDArray], NDArray]] = {
@@ -126,10 +126,8 @@ class KernelDiscriminantClassifier(DensityClassifier):
         self.priors = priors
         self.n_jobs = n_jobs
 
-    def _useful_columns(self, X: NDArray) -> NDArray:
-        return (
-            super()._useful_columns(X) if isinstance(self.bandwidth, str) else np.arange(X.shape[1])
-        )
+    def _useful_columns(self, varies: NDArray) -> NDArray:
+        return super()._useful_columns(varies | (not isinstance(self.bandwidth, str)))
 
     def _estimate(self, groups: list[NDArray]) -> list[NormalSum]:
         self.selector_: str | None = None
@@ -144,15 +142,15 @@ class KernelDiscriminantClassifier(DensityClassifier):
             groups[0].shape[1],
         )
         large = name == "auto" and (d > _AUTO_COLUMNS or max(map(len, groups)) > _AUTO_ROWS)
-        shrink = large or any_singular(groups)
+        moments = Moments(groups)
+        shrink = large or moments.any_singular()
         self.selector_ = "normal_scale" if shrink else "plugin" if name == "auto" else name
         if d > _MAX_COLUMNS and self.selector_ != "normal_scale":
             raise ValueError(
                 f'bandwidth="{name}" takes at most {_MAX_COLUMNS} columns; got {d}. Use "auto".'
             )
-        return np.array(
-            list(map(_SELECTORS[self.selector_], groups, class_covariances(groups, shrink=shrink)))
-        )
+        covariances = moments.class_covariances(shrink=shrink)
+        return np.array(list(map(_SELECTORS[self.selector_], groups, covariances)))
 
     def _given(self) -> NDArray:
         shape = len(self.classes_), self.n_features_in_, self.n_features_in_

@@ -1,12 +1,15 @@
 """Classes as normal distributions, or mixtures of them."""
 
+from typing import NamedTuple
+
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
+from scipy.linalg import cho_factor, cho_solve
 from scipy.special import logsumexp
 from sklearn.mixture import GaussianMixture
 
 from plc import _parameters as check
-from plc.baselines._covariance import class_covariances, pooled_covariance, pooled_variances
+from plc.baselines._covariance import Moments
 from plc.baselines._density import DensityClassifier, NormalSum
 
 
@@ -37,9 +40,20 @@ class LinearDiscriminantClassifier(DensityClassifier):
     def __init__(self, priors: ArrayLike | None = None) -> None:
         self.priors = priors
 
-    def _estimate(self, groups: list[NDArray]) -> list[NormalSum]:
-        pooled = pooled_covariance(groups)
-        return [NormalSum(group.mean(axis=0, keepdims=True), pooled) for group in groups]
+    def _estimate(self, groups: list[NDArray]) -> list["_Line"]:
+        moments = Moments(groups)
+        slopes = cho_solve(cho_factor(moments.pooled_covariance()), moments.means.T).T
+        return list(map(_Line, slopes, -(slopes * moments.means).sum(axis=1) / 2))
+
+
+class _Line(NamedTuple):
+    """A normal log density without the quadratic term, which all classes share."""
+
+    slope: NDArray
+    intercept: float
+
+    def log_density(self, X: NDArray) -> NDArray:
+        return X @ self.slope + self.intercept
 
 
 class QuadraticDiscriminantClassifier(DensityClassifier):
@@ -69,10 +83,8 @@ class QuadraticDiscriminantClassifier(DensityClassifier):
         self.priors = priors
 
     def _estimate(self, groups: list[NDArray]) -> list[NormalSum]:
-        return [
-            NormalSum(group.mean(axis=0, keepdims=True), matrix)
-            for group, matrix in zip(groups, class_covariances(groups), strict=True)
-        ]
+        moments = Moments(groups)
+        return list(map(NormalSum, moments.means[:, None], moments.class_covariances()))
 
 
 class GaussianMixtureClassifier(DensityClassifier):
@@ -115,15 +127,12 @@ class GaussianMixtureClassifier(DensityClassifier):
         self.random_state = random_state
 
     def _estimate(self, groups: list[NDArray]) -> list["_Mixture"]:
-        most, units = (
-            check.count("max_components", self.max_components),
-            pooled_variances(groups) ** 0.5,
-        )
+        most, moments = check.count("max_components", self.max_components), Moments(groups)
         # One seed for all classes, so that their order does not matter.
         seed = check.generator(self.random_state).randint(2**31)
         mixtures = [
-            _Mixture(group, matrix, units, most, seed)
-            for group, matrix in zip(groups, class_covariances(groups), strict=True)
+            _Mixture(group, matrix, moments.variances**0.5, most, seed)
+            for group, matrix in zip(groups, moments.class_covariances(), strict=True)
         ]
         self.n_components_ = np.array([len(mixture.parts) for mixture in mixtures])
         return mixtures
@@ -148,6 +157,6 @@ class _Mixture:
                 for mean, spread in zip(best.means_, best.covariances_, strict=True)
             ]
 
-    def log_density(self, X: NDArray, n_jobs: int | None) -> NDArray:
-        logs = [part.log_density(X, n_jobs) for part in self.parts]
+    def log_density(self, X: NDArray) -> NDArray:
+        logs = [part.log_density(X) for part in self.parts]
         return logsumexp(logs, b=self.weights[:, None], axis=0)

@@ -15,6 +15,7 @@ from plc import _parameters as check
 from plc.baselines._validation import TunedClassifier, first_best
 
 _SHARED_KERNEL_ROWS = 4_000  # above this, libsvm computes the kernel as it goes, in bounded memory
+_UNUSED = np.random.RandomState(0)  # SVC would make one per fit, or draw from the global one
 
 
 class TunedSVMClassifier(TunedClassifier):
@@ -133,28 +134,33 @@ class TunedSVMClassifier(TunedClassifier):
     ) -> list[NDArray]:
         """For each fold, the scores by C, γ, test row and class."""
         squared = euclidean_distances(X, squared=True) if len(X) <= _SHARED_KERNEL_ROWS else None
-        scores = []
+        kernel, scores = "rbf" if squared is None else "precomputed", []
         for train, test in folds:
             scores.append(np.empty((len(Cs), len(gammas), len(test), len(self.classes_))))
             both = np.concatenate([train, test])
-            inputs = X[both] if squared is None else squared[both].take(train, axis=1)
+            inputs = X[both] if squared is None else squared.take(both, axis=0).take(train, axis=1)
+            data = inputs if squared is None else np.empty_like(inputs)
+            seen, unseen = np.split(data, [len(train)])
             for j, gamma in enumerate(gammas):
-                data = inputs if squared is None else np.exp(-gamma * inputs)
-                kernel = "rbf" if squared is None else "precomputed"
+                if squared is not None:
+                    np.exp(np.multiply(inputs, -gamma, out=data), out=data)
                 for i, C in enumerate(Cs):
-                    machine = self._fit_machine(
-                        data[: len(train)], y[train], C=C, gamma=gamma, kernel=kernel
-                    )
-                    scores[-1][i, j] = self._scores(machine, data[len(train) :])
+                    machine = self._fit_machine(seen, y[train], C=C, gamma=gamma, kernel=kernel)
+                    scores[-1][i, j] = self._scores(machine, unseen)
         return scores
 
     def _fit_machine(self, X: NDArray, y: NDArray, **params: Any) -> SVC:
         # libsvm's path depends on the order of the classes, so that must not come from their names.
-        return SVC(**params, random_state=0).fit(X, np.argsort(self._class_order)[y])
+        return SVC(**params, random_state=_UNUSED).fit(X, np.argsort(self._class_order)[y])
 
     def _scores(self, machine: SVC, X: NDArray) -> NDArray:
         """A column for each of `classes_`, even if a fold's training part lacked some."""
-        values = machine.decision_function(X)
+        if machine.kernel == "precomputed" and len(machine.classes_) == 2:
+            # `decision_function` would spend ten times as long on checking X.
+            weights = np.bincount(machine.support_, machine.dual_coef_[0], X.shape[1])
+            values = X @ weights + machine.intercept_
+        else:
+            values = machine.decision_function(X)
         values = np.column_stack([-values, values]) if values.ndim == 1 else values
         scores = np.full((len(X), len(self.classes_)), values.min() - 1)
         scores[:, self._class_order[machine.classes_]] = values

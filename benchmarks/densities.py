@@ -20,9 +20,12 @@ _KS = """
 suppressMessages(library(ks))
 x <- as.matrix(read.table("rows")); q <- as.matrix(read.table("queries")); y <- scan("labels")
 run <- function() {
-  Hs <- do.call(rbind, lapply(0:1, function(g) Hpi(x[y == g, ], binned = FALSE)))
-  fit <- kda(x, factor(y), Hs = Hs, eval.points = q, binned = FALSE, kde.flag = FALSE)
-  as.integer(fit$x.group.estimate) - 1
+  joint <- sapply(0:1, function(g) {
+    rows <- x[y == g, ]
+    H <- Hpi(rows, binned = FALSE)
+    nrow(rows) * kde(rows, H, eval.points = q, binned = FALSE)$estimate
+  })
+  max.col(joint, "first") - 1
 }
 cat(min(replicate(3, system.time(run())[["elapsed"]])), run())
 """

@@ -94,14 +94,14 @@ def approximate() -> Iterator[Row]:
 
     searching, (index, neighbors) = timed(build, 0)
     fitting, model = timed(lambda: PLCClassifier(metric="precomputed").fit(neighbors, y[:n]), 0)
-    exact = PLCClassifier()
-    exact_fitting, _ = timed(lambda: exact.fit(X[:100_000], y[:100_000]), 0)
+    truth = NearestNeighbors(n_neighbors=K + 1).fit(X[:n]).kneighbors(X[:500])[1]
+    found = neighbors.indices.reshape(n, -1)[:500]
     yield {
         "Work": f"clusters {n:,} × {d}",
         "Approximate graph": duration(searching),
+        "True neighbours found": f"{(truth[:, :, None] == found[:, None]).any(axis=2).mean():.1%}",
         "Fit": duration(fitting),
         "Accuracy": f"{model.score(graph(index, X[n:]), y[n:]):.1%}",
-        "Exact, on a tenth of the rows": f"{exact.score(X[n:], y[n:]):.1%} in {duration(exact_fitting)}",
     }
 
 

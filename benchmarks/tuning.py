@@ -8,12 +8,13 @@ from sklearn.model_selection import StratifiedKFold
 from threadpoolctl import threadpool_limits
 
 from benchmarks import peers
-from benchmarks.data import clusters, paper_splits
+from benchmarks.data import clusters, paper_splits, warm_up
 from benchmarks.timing import Row, compared, timed
 from plc.baselines import TunedKNNClassifier, TunedSVMClassifier
 
 
 def tuning() -> Iterator[Row]:
+    warm_up(TunedKNNClassifier())
     cv = StratifiedKFold(shuffle=True, random_state=0)
     svm = TunedSVMClassifier(**peers.SVM_GRID, relative_gamma=False, cv=cv)
     X, y = clusters(3000, 20)

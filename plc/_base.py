@@ -69,8 +69,10 @@ class Classifier(ClassifierMixin, BaseEstimator):
     def _encode(self, y: NDArray, ranks: NDArray) -> NDArray:
         """Set `classes_` and the canonical orders, and return the class codes in that order."""
         try:
-            check_classification_targets(y)
-            self.classes_, codes = np.unique(y, return_inverse=True)
+            if y.dtype.kind not in "biuU":  # these cannot be continuous
+                check_classification_targets(y)
+            self.classes_ = np.unique(y)
+            codes = np.searchsorted(self.classes_, y)
         except TypeError as error:
             raise ValueError(f"y has missing labels, or labels of several types: {error}") from None
         if len(self.classes_) < 2:

@@ -139,8 +139,8 @@ class PLCClassifier(Classifier):
         # Validation removes rows from the graph, so it needs neighbours to spare.
         wanted = min(2 * self._depth + 10, n - 1) if tune else self._sizes[-1]
         neighbors = self._neighbors(rows, wanted, self._sizes[-1], own=True)
-        # Sweep the densest rows first: that order is the same from features as from distances.
-        sweep = np.argsort(neighbors.sparseness(self._sizes[-1]), kind="stable")
+        # This order of sweeping is the same from features as from distances.
+        sweep = neighbors.densest_first(self._sizes[-1])
         self._place = np.empty(n, np.uint32)
         self._place[sweep] = np.arange(n)
         graph, codes = self._place.take(neighbors.indices.take(sweep, axis=0)), codes[sweep]

@@ -37,7 +37,8 @@ def row_ranks(X: Any) -> NDArray:
         return np.unique(keys, return_inverse=True)[1]
     if X.ndim == 1:
         return np.unique(X, return_inverse=True)[1]
-    return _dense_ranks(X)
+    firsts, ranks = np.unique(X[:, 0], return_inverse=True)
+    return ranks if len(firsts) == len(X) else _dense_ranks(X)
 
 
 def _mix(values: NDArray) -> NDArray:

@@ -56,7 +56,10 @@ class Trend:
         return _temper((self._basis(Z, U) - self.center) @ self.weights.T)
 
     def _basis(self, Z: NDArray, U: NDArray) -> NDArray:
-        curves = np.cos(np.pi * self.harmonic * U[:, self.curved]) * (2**0.5 / self.harmonic)
+        angles = np.pi * self.harmonic * U.take(self.curved, axis=1)
+        curves = np.cos(angles, dtype=np.float32) * (
+            2**0.5 / self.harmonic
+        )  # float32 is vectorised
         return np.column_stack([np.ones(len(Z)), self.gain * Z, self.gain * curves])
 
 

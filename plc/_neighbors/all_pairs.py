@@ -15,7 +15,7 @@ _GROUP = 16 * HEIGHT  # queries that stay in the cache while the panels pass
 def all_pairs(tree: Tree, k: int, n_threads: int) -> NDArray:
     X, n = tree.X, len(tree.X)
     n_parts = 1 << (2 * n_threads - 1).bit_length() if n_threads > 1 else 1
-    # In many dimensions central rows are near to all others: meeting them first tightens the bounds.
+    # In many dimensions central rows are near all others: meeting them first tightens the bounds.
     rows = tree.rows[np.argsort(tree.panels[:, -1].ravel()[:n])]
     rows = np.concatenate([rows[part::n_parts] for part in range(n_parts)])
     edges = np.append(np.arange(n_parts) * n // n_parts // WIDTH * WIDTH, n)

@@ -29,9 +29,10 @@ class Neighbors(NamedTuple):
         """Good to eight digits."""
         return (self.keys & ~ROW_BITS).view(np.float64)
 
-    def sparseness(self, k: int) -> NDArray:
-        """A sort key that grows with the distances to the first `k` neighbours."""
-        return round_ties(np.einsum("ij->i", Neighbors(self.keys[:, :k]).squared_distances))
+    def densest_first(self, k: int) -> NDArray:
+        """The queries, ordered by the distances to their first `k` neighbours."""
+        totals = np.einsum("ij->i", Neighbors(self.keys[:, :k]).squared_distances)
+        return np.sort(round_ties(totals) | np.arange(len(totals))) & ROW_BITS
 
 
 def round_ties(values: NDArray) -> NDArray:

@@ -23,6 +23,7 @@ from plc._threads import map_blocks, thread_count
 METRICS = frozenset(VALID_METRICS["brute"])
 
 _BLOCK = 1 << 21  # distances held at once, per thread
+_PAIRS_COST = 50_000  # a row's extra cost in `all_pairs`, in the screen's multiplications
 
 
 def make_search(
@@ -55,10 +56,13 @@ class EuclideanSearch:
     def among_rows(self, X: NDArray, k: int, n_jobs: int | None = None) -> Neighbors:
         order, homes = self.tree.rows, np.arange(len(X)) // LEAF
         keys = np.empty((len(X), k), np.int64)
-        if len(X) > 1000 and X.shape[1] > 10:
-            trial = slice(None, None, len(X) // 16)
+        if X.size > 2 * _PAIRS_COST:
+            trial = slice(None, None, len(X) // 16 + 1)
             visits = self._walk(X, order[trial].copy(), homes[trial].copy(), True, keys, 1)
-            if visits * LEAF > 0.6 * len(X) * len(order[trial]):
+            share = min(
+                visits * LEAF / (len(X) * len(order[trial])), 1
+            )  # that the tree must screen
+            if (share - 0.5) * X.size > _PAIRS_COST:
                 return _finite(all_pairs(self.tree, k, thread_count(n_jobs)))
         self._walk(X, order, homes, True, keys, n_jobs)
         return _finite(keys)

@@ -6,7 +6,8 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
 from scipy.spatial.distance import cdist
 
-from plc._neighbors import EuclideanSearch
+from plc._neighbors import EuclideanSearch, Neighbors
+from plc._neighbors.all_pairs import all_pairs
 from plc._order import canonical_order, row_ranks
 
 SHAPES = {
@@ -51,6 +52,16 @@ def test_search_equals_brute_force(shape, n, d, k, n_jobs):
     assert_nearest(
         search.query(queries, k, n_jobs), cdist(queries, X, "sqeuclidean"), k, exact_ties
     )
+
+
+@pytest.mark.parametrize("n_threads", [1, 2, 3])
+@pytest.mark.parametrize("shape", SHAPES)
+def test_all_pairs_equals_brute_force(rng, shape, n_threads):
+    for n, k in (3, 2), (333, 25):
+        X = SHAPES[shape](rng, (n, 9))
+        squared = cdist(X, X, "sqeuclidean") + np.diag(np.full(n, np.inf))
+        found = Neighbors(all_pairs(EuclideanSearch(X).tree, k, n_threads))
+        assert_nearest(found, squared, k, shape in ("grid", "one point"))
 
 
 def test_rounding_does_not_break_ties(rng):
