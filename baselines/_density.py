@@ -70,7 +70,7 @@ class DensityClassifier(Classifier):
         self.priors_ = check.class_priors(self.priors, codes)
         self._origin = rows[0].copy()
         rows -= self._origin
-        varies = rows.any(axis=0)
+        varies = np.asarray(rows.any(axis=0))
         self._informative, self._columns = varies.any(), self._useful_columns(varies)
         rows = self._useful(rows)
         self._densities = self._estimate(

@@ -193,9 +193,10 @@ def _best_gamma(
 
     # The loss is flat for very small and very large γ, so look around before going downhill.
     first = min(
-        (np.full(len(start), step) for step in (0.0, 0.6, 1.2)), key=lambda s: objective(s)[0]
+        (np.full(len(start), step) for step in (0.0, 0.6, 1.2, 2.4, 4.8)),
+        key=lambda s: objective(s)[0],
     )
     options = {"ftol": 1e-8, "gtol": 1e-5}
     best = minimize(objective, first, jac=True, bounds=[(-10, 10)] * len(start), options=options)
     # Worse than knowing nothing, as with conflicting duplicates, the optimum just picks a class.
-    return start * np.exp(best.x) if best.fun <= (1 - 1 / len(start)) / 2 else start
+    return start * np.exp(best.x if best.fun <= (1 - 1 / len(start)) / 2 else first)

@@ -26,7 +26,7 @@ class Posterior:
         B.flat[:: len(B) + 1] += 1
         L, failed = lapack.dpotrf(B.T, lower=True, overwrite_a=True)
         if failed:
-            raise ValueError(f"signal_std={K[0, 0] ** 0.5:g} is too large to compute with.")
+            raise np.linalg.LinAlgError(f"signal_std={K[0, 0] ** 0.5:g} is too large for float64.")
         log_determinant = np.log(L.diagonal()).sum()
         self.inverse = lapack.dtrtri(L, lower=True, overwrite_c=True)[0]
         half = blas.dtrmv(self.inverse, row_nu / self.root, lower=True)

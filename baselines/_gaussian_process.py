@@ -35,8 +35,9 @@ class EPClassifier(Classifier):
     signal_std : float, default=1.0
         The latent function's prior standard deviation.
     optimize : bool, default=True
-        Whether to go on from those two to the largest marginal likelihood. If they lead to a model
-        without signal, the search starts again from the data's own scales.
+        Whether to go on from those two to the largest marginal likelihood.
+    restart : bool, default=True
+        Whether the search starts again from the data's own scales if it finds no signal.
     per_feature : bool, default=False
         Whether each column has its own length-scale, even if only one is given.
     tol : float, default=1e-3
@@ -78,12 +79,14 @@ class EPClassifier(Classifier):
         signal_std: float = 1.0,
         *,
         optimize: bool = True,
+        restart: bool = True,
         per_feature: bool = False,
         tol: float = 1e-3,
     ) -> None:
         self.length_scale = length_scale
         self.signal_std = signal_std
         self.optimize = optimize
+        self.restart = restart
         self.per_feature = per_feature
         self.tol = tol
 
@@ -110,6 +113,7 @@ class EPClassifier(Classifier):
                 "or AdaptivePLCClassifier."
             )
         tol, optimize = check.positive("tol", self.tol), check.flag("optimize", self.optimize)
+        restart = check.flag("restart", self.restart)
         _, first, self._rows = np.unique(row_ranks(rows), return_index=True, return_inverse=True)
         # A column with its own length-scale is measured in its own deviations, from the start.
         own_lengths = check.flag("per_feature", self.per_feature) or np.size(self.length_scale) > 1
@@ -122,7 +126,8 @@ class EPClassifier(Classifier):
             likelihood = self._likelihood(target)
             theta, sites = self._start(likelihood), None
             if optimize:
-                theta, sites = likelihood.maximise(theta, tol)
+                best = (likelihood.maximise if restart else likelihood.climb)(theta, tol)
+                theta, sites = best.theta, best.posterior.proposal
             self._points.append(likelihood.at(theta, sites, tol / 3, gradient=False))
         if not all(point.converged for point in self._points):
             warnings.warn(f"EP did not reach tol={tol}.", ConvergenceWarning, stacklevel=2)

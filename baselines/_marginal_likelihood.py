@@ -13,7 +13,9 @@ from scipy.spatial.distance import pdist, squareform
 from plc.baselines._expectation_propagation import Posterior, propagate
 
 _MAX_STEPS = 200
-_MAX_SIGNAL = 1e5  # beyond this, float64 no longer sees the probit's unit noise
+_EVIDENCE = 3.0  # odds of 20 to 1 against labels that are pure chance
+_ROUGH = 0.05  # EP's tolerance far from the optimum
+_MAX_SIGNAL = 1e6  # beyond this, rounding in K nears the probit's unit noise
 
 
 class Point(NamedTuple):
@@ -67,20 +69,21 @@ class MarginalLikelihood:
             ).sum(axis=0)
         return Point(theta, posterior, converged, np.append(by_length, 2 * W.sum()))
 
-    def maximise(self, theta: NDArray, tol: float) -> tuple[NDArray, NDArray]:
-        """Climb from θ, and from the data's own scales if that finds no signal."""
+    def maximise(self, theta: NDArray, tol: float) -> Point:
+        """Climb from θ, and from the data's own scales until some signal is found."""
         share = (self.y > 0).mean()
         no_signal = len(self.y) * (share * np.log(share) + (1 - share) * np.log1p(-share))
-        starts = [np.log([self.spread, 1.0]), np.log([self.spacing, 1.0])]
-        starts = [np.repeat(start, [len(theta) - 1, 1]) for start in starts]
+        # Broad structure, fine structure, and a nearly linear boundary in a faint direction.
+        scales = (self.spread, 1.0), (self.spacing, 1.0), (self.spread, _MAX_SIGNAL / 100)
+        starts = [np.repeat(np.log(start), [len(theta) - 1, 1]) for start in scales]
         # The likelihood is flat where K is nearly diagonal or constant, and for extreme signals.
         if self.spacing / 4 < np.exp(theta[:-1].max()) < 10 * self.spread:
             starts.insert(0, np.append(theta[:-1], np.clip(theta[-1], -2, 2)))
         best = self.climb(starts[0], tol)
         for start in starts[1:]:
-            if best.value < no_signal + 1 and not np.allclose(start, starts[0]):
+            if best.value < no_signal + _EVIDENCE and not np.allclose(start, starts[0]):
                 best = max(best, self.climb(start, tol), key=lambda point: point.value)
-        return best.theta, best.posterior.proposal
+        return best
 
     def climb(self, theta: NDArray, tol: float) -> Point:
         """BFGS within a step limit, until a step promises to gain less than `tol`.
@@ -88,36 +91,44 @@ class MarginalLikelihood:
         Unlike SciPy's, it tells EP how precise to be: a sweep or two does while steps are long.
         """
         n = len(self.y)
-        here = self.at(theta, None, 0.05)
+        here = self.at(theta, None, _ROUGH)
         visited = [(theta, here.posterior.proposal)]
         hessian, radius, boost = np.eye(len(theta)) * 10, 1.0, 1.0
         for _ in range(_MAX_STEPS):
-            free = np.ones(len(theta), bool)
-            free[-1] = here.theta[-1] < np.log(_MAX_SIGNAL) or here.gradient[-1] < 0
+            headroom = np.log(_MAX_SIGNAL) - here.theta[-1]
+            free = np.append(np.ones(len(theta) - 1, bool), headroom > 0.1 or here.gradient[-1] < 0)
             step = np.zeros(len(theta))
             step[free] = boost * np.linalg.solve(hessian[np.ix_(free, free)], here.gradient[free])
-            step *= min(1, radius / max(np.abs(step).max(), 1e-300))
+            step /= max(1, np.abs(step).max() / radius, step[-1] / max(headroom, 1e-3))
             gain = step @ here.gradient
             if gain < tol:
                 break
             theta = here.theta + step
-            new = self.at(theta, _extrapolate(visited, theta), min(np.sqrt(0.01 * gain / n), 0.05))
+            try:
+                new = self.at(
+                    theta, _extrapolate(visited, theta), min(0.1 * (gain / n) ** 0.5, _ROUGH)
+                )
+            except np.linalg.LinAlgError:
+                radius = np.abs(step).max() / 2
+                continue
             visited = [*visited[-3:], (theta, new.posterior.proposal)]
-            change, bent = here.gradient - new.gradient, hessian @ step
-            curvature = step @ bent
-            mix = (
-                1.0
-                if change @ step >= 0.2 * curvature
-                else 0.8 * curvature / (curvature - change @ step)
-            )
-            change = mix * change + (1 - mix) * bent  # Powell's damping keeps the Hessian positive
-            hessian += np.outer(change, change) / (change @ step) - np.outer(bent, bent) / curvature
+            hessian = _updated(hessian, step, here.gradient - new.gradient)
+            # Along a ridge or a plateau the slope hardly falls, and BFGS alone would creep.
             boost = 2.0 if new.gradient @ step > 0.3 * gain else 1.0
             if new.value > here.value - 0.05 * gain:
                 here, radius = new, min(2 * radius, 2.0) if new.gradient @ step > 0 else radius
             else:
                 radius = np.abs(step).max() / 2
         return here
+
+
+def _updated(hessian: NDArray, step: NDArray, change: NDArray) -> NDArray:
+    """The BFGS update, with Powell's damping to keep it positive definite."""
+    bent = hessian @ step
+    expected, found = step @ bent, step @ change
+    if found < 0.2 * expected:
+        change = bent + (change - bent) * 0.8 * expected / (expected - found)
+    return hessian + np.outer(change, change) / (change @ step) - np.outer(bent, bent) / expected
 
 
 def _extrapolate(visited: list[tuple[NDArray, NDArray]], theta: NDArray) -> NDArray:

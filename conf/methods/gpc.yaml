@@ -4,6 +4,7 @@ gpc:
   length_scale: 1.0
   signal_std: 1.0
   optimize: false
+  restart: true
   per_feature: false
   tol: 1.0e-3
   scaling: null

@@ -28,9 +28,8 @@ def all_pairs(tree: Tree, k: int, n_threads: int) -> NDArray:
 
         def compare(block: slice, pairs: list[tuple[int, int]] = pairs) -> None:
             a, b = pairs[block.start]
-            _compare(
-                X, rows, single, panels, tree.scale, *edges[[a, a + 1, b, b + 1]], k, best, reaches
-            )
+            ranges = edges[a], edges[a + 1], edges[b], edges[b + 1]
+            _compare(X, rows, single, panels, tree.scale, *ranges, k, best, reaches)
 
         map_blocks(compare, len(pairs), 1, n_threads)
     return best[np.argsort(rows), :k]

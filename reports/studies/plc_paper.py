@@ -37,7 +37,8 @@ DECIDED = [
     "PLC has λ = 1 and starts from K = 5; the paper gives neither.",
     "The paper re-chooses K in every sweep, which can cycle for ever. We hold K after five sweeps.",
     "GPCo starts from GPC's settings, and again from the data's own scale if that ends in a model "
-    "with no signal. On two_spirals the first start ends at chance, where the paper's figure is.",
+    "with no signal. On two_spirals and hill_valley the first start ends at chance, where the "
+    "paper's figures are; methods.gpc_opt.restart=false stops there.",
 ]
 
 

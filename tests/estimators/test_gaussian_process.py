@@ -62,8 +62,15 @@ def test_finds_the_optimum_on_unscaled_data():
 def test_separable_classes_converge_to_a_finite_kernel(rng):
     X = rng.normal(size=(200, 3))
     model = EPClassifier().fit(X, X[:, 0] > 0)
-    assert model.signal_std_ <= 1e5
+    assert model.signal_std_ <= 1e6
     assert model.score(X, X[:, 0] > 0) == 1
+
+
+def test_finds_a_faint_linear_boundary(rng):
+    y = np.arange(150) % 2
+    level = rng.normal(size=150)
+    X = np.c_[level, level + 1e-4 * (y - 0.5 + rng.normal(size=150) / 5)]
+    assert EPClassifier().fit(X[:100], y[:100]).score(X[100:], y[100:]) > 0.9
 
 
 def test_many_classes_are_fitted_against_the_rest(inputs):
