@@ -1,6 +1,7 @@
 """Denoeux's evidential K-NN, with Zouhal and Denoeux's optimisation of γ."""
 
 from collections.abc import Sequence
+from functools import partial
 from typing import Any, Self
 
 import numpy as np
@@ -191,12 +192,12 @@ def _best_gamma(
     def objective(step: NDArray) -> tuple[float, NDArray]:
         return loss(labels, squared, y, alpha, start * np.exp(step))
 
-    # The loss is flat for very small and very large γ, so look around before going downhill.
-    first = min(
-        (np.full(len(start), step) for step in (0.0, 0.6, 1.2, 2.4, 4.8)),
-        key=lambda s: objective(s)[0],
+    # The loss has plateaus and several valleys: descend from a small γ and the best common one.
+    steps = np.outer([0, 0.6, 1.2, 2.4, 4.8], np.ones(len(start)))
+    common = min(steps, key=lambda step: objective(step)[0])
+    descend = partial(
+        minimize, objective, jac=True, bounds=[(-10, 10)] * len(start), options={"ftol": 1e-8}
     )
-    options = {"ftol": 1e-8, "gtol": 1e-5}
-    best = minimize(objective, first, jac=True, bounds=[(-10, 10)] * len(start), options=options)
+    best = min(descend(np.full(len(start), -1.0)), descend(common), key=lambda result: result.fun)
     # Worse than knowing nothing, as with conflicting duplicates, the optimum just picks a class.
-    return start * np.exp(best.x if best.fun <= (1 - 1 / len(start)) / 2 else first)
+    return start * np.exp(best.x if best.fun <= (1 - 1 / len(start)) / 2 else common)
