@@ -35,7 +35,7 @@ def plug_in_diagonal(X: NDArray, S: NDArray) -> NDArray:
 
 
 def cross_validated(X: NDArray, S: NDArray) -> NDArray:
-    """Least-squares cross-validation, within a factor of about four of the normal-scale width.
+    """Least-squares cross-validation, down to a quarter of the normal-scale width.
 
     Tied values reward a vanishing bandwidth; hence the bound, and duplicates count once.
     """
@@ -166,10 +166,10 @@ def _differences(X: NDArray) -> Iterator[NDArray]:
 
 
 def _minimise(criterion: Criterion, n: int, d: int, *, diagonal: bool, reach: float) -> NDArray:
-    """Search H = h² L L', with L triangular, from the normal-scale bandwidth of sphered rows."""
+    """Search H = h² (L L' + I / reach²), with L triangular and h the sphered rows' normal scale."""
     rows, columns = np.diag_indices(d) if diagonal else np.tril_indices(d)
     on_diagonal, h2 = rows == columns, _normal_factor(n, d)
-    unit = abs(criterion(h2 * np.eye(d))[0])
+    unit, floor = abs(criterion(h2 * np.eye(d))[0]), np.eye(d) / reach**2
 
     def factor(theta: NDArray) -> NDArray:
         L = np.zeros((d, d))
@@ -178,14 +178,14 @@ def _minimise(criterion: Criterion, n: int, d: int, *, diagonal: bool, reach: fl
 
     def objective(theta: NDArray) -> tuple[float, NDArray]:
         L = factor(theta)
-        value, gradient = criterion(h2 * L @ L.T)
+        value, gradient = criterion(h2 * (L @ L.T + floor))
         slope = (2 * h2 * gradient @ L)[rows, columns] * np.where(on_diagonal, L[rows, columns], 1)
         return value / unit, slope / unit
 
-    bounds = np.outer(np.where(on_diagonal, np.log(reach), reach / 2), [-1, 1])
+    bounds = np.outer(np.where(on_diagonal, 2 * np.log(reach), reach), [-1, 1])
     options = {"ftol": 1e-13, "gtol": 1e-8}
     L = factor(minimize(objective, np.zeros(len(rows)), jac=True, bounds=bounds, options=options).x)
-    return h2 * L @ L.T
+    return h2 * (L @ L.T + floor)
 
 
 def _normal_factor(n: int, d: int) -> float:

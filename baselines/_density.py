@@ -8,6 +8,7 @@ from scipy.special import softmax
 
 from plc import _parameters as check
 from plc._base import Classifier
+from plc._order import typical_row
 from plc._threads import map_blocks
 
 _BLOCK = 1 << 16  # kernel values held at once: they stay in the cache
@@ -26,7 +27,7 @@ class NormalSum:
             self.whitening, log_volume = np.linalg.inv(factor).T, np.log(factor.diagonal()).sum()
         else:
             self.whitening, log_volume = covariance**-0.5, 0.5 * d * np.log(covariance)
-        self.origin = centers.mean(axis=0)
+        self.origin = typical_row(centers)
         Z = np.dot(centers - self.origin, self.whitening)
         self.terms = np.vstack([Z.T, -0.5 * np.square(Z).sum(axis=1)])
         self.log_weight = -np.log(n) - log_volume - 0.5 * d * np.log(2 * np.pi)
@@ -68,7 +69,7 @@ class DensityClassifier(Classifier):
         """
         rows, codes = self._training_set(X, y)
         self.priors_ = check.class_priors(self.priors, codes)
-        self._origin = rows[0].copy()
+        self._origin = typical_row(rows)
         rows -= self._origin
         varies = np.asarray(rows.any(axis=0))
         self._informative, self._columns = varies.any(), self._useful_columns(varies)

@@ -12,7 +12,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from plc import _parameters as check
 from plc._base import Classifier
-from plc._order import row_ranks
+from plc._order import row_ranks, typical_row
 from plc._threads import map_blocks
 from plc.baselines._marginal_likelihood import MarginalLikelihood, Point, kernel
 
@@ -117,7 +117,8 @@ class EPClassifier(Classifier):
         _, first, self._rows = np.unique(row_ranks(rows), return_index=True, return_inverse=True)
         # A column with its own length-scale is measured in its own deviations, from the start.
         own_lengths = check.flag("per_feature", self.per_feature) or np.size(self.length_scale) > 1
-        self._origin, deviations = rows[0].copy(), (rows - rows[0]).std(axis=0)
+        self._origin = typical_row(rows)
+        deviations = (rows - self._origin).std(axis=0)
         self._units = np.where(deviations > 0, deviations, 1.0) if own_lengths else np.ones(1)
         self._X = (rows[first] - self._origin) / self._units
 

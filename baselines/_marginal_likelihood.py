@@ -12,6 +12,7 @@ from scipy.spatial.distance import pdist, squareform
 
 from plc.baselines._expectation_propagation import Posterior, propagate
 
+_FLOOR = -60  # of the kernel's exponent: less changes nothing, but makes slow denormals
 _MAX_STEPS = 200
 _EVIDENCE = 3.0  # odds of 20 to 1 against labels that are pure chance
 _ROUGH = 0.05  # EP's tolerance far from the optimum
@@ -31,8 +32,7 @@ class Point(NamedTuple):
 
 def kernel(squared: NDArray, length: float, signal: float) -> NDArray:
     exponent = squared * (-0.5 / length**2)
-    # Smaller entries change nothing, and their products would be slow denormals.
-    exponent.clip(min=-60, out=exponent)
+    exponent.clip(min=_FLOOR, out=exponent)
     exponent += 2 * np.log(signal)
     return np.exp(exponent, out=exponent)
 
@@ -61,13 +61,17 @@ class MarginalLikelihood:
         if not gradient:
             return Point(theta, posterior, converged, np.empty(0))
         W = posterior.kernel_weights(K)
+        by_signal = 2 * W.sum()
+        # These entries do not move with the lengths, but an outlier's distance would magnify them.
+        np.putmask(W, K < signal**2 * np.exp(_FLOOR + 1), 0)
+        np.fill_diagonal(W, 0)
         if len(lengths) == 1:
             by_length = np.einsum("ij,ij", W, self.squared) / lengths**2
         else:
             by_length = (
                 Z * (Z * (W.sum(axis=0) + W.sum(axis=1))[:, None] - 2 * blas.dgemm(1.0, W.T, Z))
             ).sum(axis=0)
-        return Point(theta, posterior, converged, np.append(by_length, 2 * W.sum()))
+        return Point(theta, posterior, converged, np.append(by_length, by_signal))
 
     def maximise(self, theta: NDArray, tol: float) -> Point:
         """Climb from θ, and from the data's own scales until some signal is found."""
@@ -128,7 +132,8 @@ def _updated(hessian: NDArray, step: NDArray, change: NDArray) -> NDArray:
     expected, found = step @ bent, step @ change
     if found < 0.2 * expected:
         change = bent + (change - bent) * 0.8 * expected / (expected - found)
-    return hessian + np.outer(change, change) / (change @ step) - np.outer(bent, bent) / expected
+    hessian = hessian + np.outer(change, change) / (change @ step) - np.outer(bent, bent) / expected
+    return hessian + 1e-10 * hessian.trace() * np.eye(len(step))  # plateaus drive it to singular
 
 
 def _extrapolate(visited: list[tuple[NDArray, NDArray]], theta: NDArray) -> NDArray:

@@ -12,6 +12,7 @@ from sklearn.metrics.pairwise import euclidean_distances
 from sklearn.svm import SVC
 
 from plc import _parameters as check
+from plc._order import typical_row
 from plc.baselines._validation import TunedClassifier, first_best
 
 _SHARED_KERNEL_ROWS = 4_000  # above this, libsvm computes the kernel as it goes, in bounded memory
@@ -84,7 +85,7 @@ class TunedSVMClassifier(TunedClassifier):
         self
         """
         rows, codes = self._training_set(X, y)
-        self._origin = rows[0].copy()  # libsvm's dot products lose the differences under an offset
+        self._origin = typical_row(rows)  # or libsvm's dot products lose the differences
         rows -= self._origin
         Cs, gammas = check.positives("C", self.C), check.positives("gamma", self.gamma)
         if check.flag("relative_gamma", self.relative_gamma):

@@ -30,6 +30,12 @@ def canonical_order(ranks: NDArray, y: NDArray) -> tuple[NDArray, NDArray]:
     return np.argsort(_mix(keys)), np.lexsort((signatures, -sizes))
 
 
+def typical_row(X: NDArray) -> NDArray:
+    """An origin that removes an offset exactly: a sample's medians, which no outlier moves."""
+    sample = np.sort(X[:: len(X) // 32 + 1], axis=0)
+    return sample[len(sample) // 2]
+
+
 def row_ranks(X: Any) -> NDArray:
     """Each row's place among the sorted, distinct rows of an array, CSR matrix or string array."""
     if sparse.issparse(X):

@@ -3,6 +3,8 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from plc._order import typical_row
+
 MAX_COLUMNS = 500  # the trend costs their cube, and the metric their square
 
 
@@ -10,16 +12,17 @@ class Columns:
     """Leaves out constant columns and, beyond MAX_COLUMNS, those that separate classes least."""
 
     def __init__(self, X: NDArray, y: NDArray) -> None:
-        self.kept = np.flatnonzero(np.ptp(X, axis=0) > 0)
+        self.origin = typical_row(X)
+        X = X - self.origin
+        self.kept = np.flatnonzero(X.any(axis=0))
         if not len(self.kept):  # identical rows: one constant column stands for them all
             self.kept = np.zeros(1, int)
         if len(self.kept) > MAX_COLUMNS:
-            Z = X[:, self.kept] - X[0, self.kept]
+            Z = X[:, self.kept]
             Z = (Z - Z.mean(axis=0)) / Z.std(axis=0)
             between = sum(Z[y == g].sum(axis=0) ** 2 / n for g, n in enumerate(np.bincount(y)))
             self.kept = np.sort(self.kept[np.argsort(between, kind="stable")[-MAX_COLUMNS:]])
-        self.origin = X[0, self.kept]
-        X = X[:, self.kept] - self.origin
+        X = X[:, self.kept]
         self.knots = []
         for column in X.T:
             values, counts = np.unique(column, return_counts=True)
@@ -32,7 +35,7 @@ class Columns:
 
     def views(self, X: NDArray) -> tuple[NDArray, NDArray]:
         """The standard scores and the quantiles of X."""
-        X = X[:, self.kept] - self.origin
+        X = (X - self.origin)[:, self.kept]
         quantiles = np.empty(X.shape)
         for j, (values, shares) in enumerate(self.knots):
             quantiles[:, j] = np.interp(X[:, j], values, shares)

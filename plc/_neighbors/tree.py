@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from plc._neighbors.keys import MAX_ROWS, ROW_BITS, pack
 from plc._neighbors.screen import to_panels, to_single
+from plc._order import typical_row
 
 LEAF = 128  # rows in a leaf
 _BOX_COLUMNS = 32  # boxes span the widest columns only; more rarely prune anything
@@ -30,13 +31,9 @@ class Tree(NamedTuple):
 
 
 def plant(X: NDArray) -> Tree:
-    sample = np.sort(X[:: len(X) // 64 + 1], axis=0)
-    center = sample[len(sample) // 2]
-    spread = np.abs(sample - center).sum(axis=0)
-    columns, scale = (
-        np.sort(np.argsort(-spread)[:_BOX_COLUMNS]),
-        len(sample) / (spread.max() or 1.0),
-    )
+    center = typical_row(X)
+    spread = np.abs(X[:: len(X) // 64 + 1] - center).mean(axis=0)
+    columns, scale = np.sort(np.argsort(-spread)[:_BOX_COLUMNS]), 1 / (spread.max() or 1.0)
     nodes = _divide(X, center, columns)
     return Tree(X, *nodes, columns, center, scale, to_panels(to_single(X, nodes[0], center, scale)))
 

@@ -66,6 +66,12 @@ def test_separable_classes_converge_to_a_finite_kernel(rng):
     assert model.score(X, X[:, 0] > 0) == 1
 
 
+def test_a_gross_outlier_does_not_move_the_kernel(inputs):
+    X, y, _ = inputs("mix2d")
+    clean, spoilt = EPClassifier().fit(X, y), EPClassifier().fit([*X, [1e15, 0]], [*y, 0])
+    assert spoilt.length_scale_ == pytest.approx(clean.length_scale_, rel=0.05)
+
+
 def test_finds_a_faint_linear_boundary(rng):
     y = np.arange(150) % 2
     level = rng.normal(size=150)
