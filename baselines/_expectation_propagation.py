@@ -28,7 +28,7 @@ class Posterior:
         if failed:
             raise np.linalg.LinAlgError(f"signal_std={K[0, 0] ** 0.5:g} is too large for float64.")
         log_determinant = np.log(L.diagonal()).sum()
-        self.inverse = lapack.dtrtri(L, lower=True, overwrite_c=True)[0]
+        self.inverse = _invert(L)
         half = blas.dtrmv(self.inverse, row_nu / self.root, lower=True)
         self.alpha = self.root * blas.dtrmv(self.inverse, half, lower=True, trans=True)
         self.mean = mean = blas.dsymv(1.0, K.T, self.alpha)[rows]
@@ -66,6 +66,18 @@ class Posterior:
         V = blas.dtrmm(1.0, self.inverse, (cross * self.root).T, lower=True, overwrite_b=True)
         explained = np.einsum("ij,ij->j", V, V)
         return np.einsum("ij,j", cross, self.alpha), np.maximum(prior_variance - explained, 0)
+
+
+def _invert(L: NDArray) -> NDArray:
+    """Invert a lower triangle in place, by halves: LAPACK's own routine leaves speed unused."""
+    if (half := len(L) // 2) < 32:
+        L[:] = lapack.dtrtri(L, lower=True)[0]
+    else:
+        corner = blas.dtrmm(-1.0, _invert(L[half:, half:]), L[half:, :half], lower=True)
+        L[half:, :half] = blas.dtrmm(
+            1.0, _invert(L[:half, :half]), corner, side=1, lower=True, overwrite_b=True
+        )
+    return L
 
 
 def match_moments(

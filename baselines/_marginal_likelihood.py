@@ -63,7 +63,7 @@ class MarginalLikelihood:
         W = posterior.kernel_weights(K)
         by_signal = 2 * W.sum()
         # These entries do not move with the lengths, but an outlier's distance would magnify them.
-        np.putmask(W, K < signal**2 * np.exp(_FLOOR + 1), 0)
+        np.putmask(W, signal**2 * np.exp(_FLOOR + 1) > K, 0)
         np.fill_diagonal(W, 0)
         if len(lengths) == 1:
             by_length = np.einsum("ij,ij", W, self.squared) / lengths**2
@@ -83,16 +83,18 @@ class MarginalLikelihood:
         # The likelihood is flat where K is nearly diagonal or constant, and for extreme signals.
         if self.spacing / 4 < np.exp(theta[:-1].max()) < 10 * self.spread:
             starts.insert(0, np.append(theta[:-1], np.clip(theta[-1], -2, 2)))
-        best = self.climb(starts[0], tol)
+        bar = no_signal + _EVIDENCE
+        best = self.climb(starts[0], tol, bar)
         for start in starts[1:]:
-            if best.value < no_signal + _EVIDENCE and not np.allclose(start, starts[0]):
-                best = max(best, self.climb(start, tol), key=lambda point: point.value)
-        return best
+            if best.value < bar and not np.allclose(start, starts[0]):
+                best = max(best, self.climb(start, tol, bar), key=lambda point: point.value)
+        return best if best.value >= bar else self.climb(best.theta, tol)
 
-    def climb(self, theta: NDArray, tol: float) -> Point:
+    def climb(self, theta: NDArray, tol: float, bar: float = -np.inf) -> Point:
         """BFGS within a step limit, until a step promises to gain less than `tol`.
 
-        Unlike SciPy's, it tells EP how precise to be: a sweep or two does while steps are long.
+        Below the value `bar` it gives up sooner. Unlike SciPy's, it tells EP how precise to be:
+        a sweep or two does while steps are long.
         """
         n = len(self.y)
         here = self.at(theta, None, _ROUGH)
@@ -105,7 +107,7 @@ class MarginalLikelihood:
             step[free] = boost * np.linalg.solve(hessian[np.ix_(free, free)], here.gradient[free])
             step /= max(1, np.abs(step).max() / radius, step[-1] / max(headroom, 1e-3))
             gain = step @ here.gradient
-            if gain < tol:
+            if gain < (tol if here.value >= bar else max(tol, 0.1)):
                 break
             theta = here.theta + step
             try:

@@ -1,7 +1,6 @@
 """The harness's own speed. Each function measures one thing and returns plain numbers."""
 
 import os
-import resource
 import subprocess
 import sys
 import tempfile
@@ -13,6 +12,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from benchmarks.timing import peak_megabytes
 from plc.datasets import Recipe, from_arrays, load
 from plc.experiments.pipeline import Job, run_jobs
 from plc.experiments.progress import Display
@@ -111,8 +111,7 @@ def _run_idle_cells(n_cells: int) -> dict[str, float]:
         seconds = time.perf_counter() - start
     if done.n_failed:
         raise RuntimeError("some cells failed")
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
     return {
         "ms_per_cell": 1000 * seconds / len(done.results.scores),
-        "peak_mb": peak / (2**20 if sys.platform == "darwin" else 2**10),
+        "peak_mb": peak_megabytes(),
     }

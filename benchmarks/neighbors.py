@@ -1,7 +1,5 @@
 """PLC against the neighbour searches of scikit-learn and faiss."""
 
-import resource
-import sys
 from collections.abc import Callable, Iterator
 from concurrent.futures import ProcessPoolExecutor
 from functools import partial
@@ -11,7 +9,7 @@ import numpy as np
 from sklearn.neighbors import KNeighborsClassifier, NearestNeighbors
 
 from benchmarks.data import clusters, noise, warm_up
-from benchmarks.timing import Row, compared, duration, timed
+from benchmarks.timing import Row, compared, duration, peak_megabytes, timed
 from plc import PLCClassifier
 from plc._neighbors import EuclideanSearch
 
@@ -118,5 +116,4 @@ def _scikit_learn(X: np.ndarray, algorithm: str) -> None:
 def _fit_alone(draw: Callable, n: int) -> tuple[float, float]:
     warm_up(PLCClassifier())
     seconds, _ = timed(partial(PLCClassifier().fit, *draw(n, 10)))
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
-    return seconds, peak / (2**30 if sys.platform == "darwin" else 2**20)
+    return seconds, peak_megabytes() / 2**10

@@ -1,7 +1,10 @@
 """Wall-clock timing, and the row that every comparison prints."""
 
+import resource
+import sys
 import time
 from collections.abc import Callable
+from pathlib import Path
 from typing import TypeVar
 
 T = TypeVar("T")
@@ -18,6 +21,13 @@ def timed(work: Callable[[], T], budget: float = 1.0) -> tuple[float, T]:
         best = min(best, time.perf_counter() - start)
         if time.perf_counter() - begun >= budget:
             return best, result
+
+
+def peak_megabytes() -> float:
+    """Of this process alone: on Linux, `getrusage` would include the peak of its parent."""
+    if sys.platform == "linux":
+        return int(Path("/proc/self/status").read_text().partition("VmHWM:")[2].split()[0]) / 2**10
+    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20
 
 
 def duration(seconds: float) -> str:

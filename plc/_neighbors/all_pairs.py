@@ -1,19 +1,20 @@
 """Neighbours among the training rows when the tree cannot prune: each pair is screened once."""
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 
+from plc._neighbors.compiled import compiled
 from plc._neighbors.keys import NO_KEY, insert, pack, squared_distance
-from plc._neighbors.screen import HEIGHT, WIDTH, lowest_bit, reach, screen, to_panels, to_single
+from plc._neighbors.screen import reach, to_panels, to_single
 from plc._neighbors.tree import Tree
+from plc._neighbors.vectors import HEIGHT, WIDTH, lowest_bit, screen
 from plc._threads import map_blocks
 
 _GROUP = 16 * HEIGHT  # queries that stay in the cache while the panels pass
 
 
-def all_pairs(tree: Tree, k: int, n_threads: int) -> NDArray:
-    X, n = tree.X, len(tree.X)
+def all_pairs(tree: Tree, X: NDArray, k: int, n_threads: int) -> NDArray:
+    n = len(X)
     n_parts = 1 << (2 * n_threads - 1).bit_length() if n_threads > 1 else 1
     # In many dimensions central rows are near all others: meeting them first tightens the bounds.
     rows = tree.rows[np.argsort(tree.panels[:, -1].ravel()[:n])]
@@ -35,20 +36,20 @@ def all_pairs(tree: Tree, k: int, n_threads: int) -> NDArray:
     return best[np.argsort(rows), :k]
 
 
-@njit(cache=True, nogil=True, error_model="numpy", fastmath={"reassoc", "contract"})
+@compiled
 def _compare(
     X: NDArray, rows: NDArray, single: NDArray, panels: NDArray, scale: float,
     a_start: int, a_stop: int, b_start: int, b_stop: int, k: int, best: NDArray, reaches: NDArray,
 ) -> None:  # fmt: skip
     """Offer each pair of positions a < b in the two ranges to both its rows."""
-    active, masks = np.empty(_GROUP, np.int64), np.empty(HEIGHT, np.int64)
+    active, masks = np.empty(_GROUP, np.uint32), np.empty(HEIGHT, np.int64)
     for start in range(a_start, a_stop, _GROUP):
         size = min(_GROUP, a_stop - start)
         for r in range(_GROUP):
             active[r] = start + min(r, size - 1)
         for panel in range(max(start, b_start) // WIDTH, (b_stop + WIDTH - 1) // WIDTH):
             for at in range(0, size, HEIGHT):
-                if not screen(single, active, at, panels, panel, reaches, reaches, masks):  # type: ignore[call-arg]
+                if not screen(single, active, at, panels, panel, reaches, reaches, masks):
                     continue
                 for r in range(min(HEIGHT, size - at)):
                     mask, a = masks[r], start + at + r

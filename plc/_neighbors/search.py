@@ -17,7 +17,7 @@ from plc._neighbors.all_pairs import all_pairs
 from plc._neighbors.keys import MAX_ROWS, NO_KEY, ROW_BITS, Neighbors, round_ties
 from plc._neighbors.screen import to_single
 from plc._neighbors.tree import LEAF, home_leaves, plant
-from plc._neighbors.walk import GROUP, walk
+from plc._neighbors.walk import walk
 from plc._threads import map_blocks, thread_count
 
 METRICS = frozenset(VALID_METRICS["brute"])
@@ -63,7 +63,7 @@ class EuclideanSearch:
                 visits * LEAF / (len(X) * len(order[trial])), 1
             )  # that the tree must screen
             if (share - 0.5) * X.size > _PAIRS_COST:
-                return _finite(all_pairs(self.tree, k, thread_count(n_jobs)))
+                return _finite(all_pairs(self.tree, X, k, thread_count(n_jobs)))
         self._walk(X, order, homes, True, keys, n_jobs)
         return _finite(keys)
 
@@ -80,7 +80,9 @@ class EuclideanSearch:
             single = to_single(X, order[block], self.tree.center, self.tree.scale)
             return walk(self.tree, X, order[block], single, homes[block], own, keys)
 
-        return sum(map_blocks(some, len(order), GROUP * max(10, len(order) // 2048), n_jobs))
+        cached = max(65536 // X.shape[1], 128)  # queries that stay in the cache
+        size = min(max(len(order) // 8, 512), 1024, cached)
+        return sum(map_blocks(some, len(order), size, n_jobs))
 
 
 class MetricSearch:

@@ -6,8 +6,10 @@ import numpy as np
 from numba import njit
 from numpy.typing import NDArray
 
+from plc._neighbors.compiled import compiled
 from plc._neighbors.keys import MAX_ROWS, ROW_BITS, pack
 from plc._neighbors.screen import to_panels, to_single
+from plc._neighbors.vectors import BOX_STEP
 from plc._order import typical_row
 
 LEAF = 128  # rows in a leaf
@@ -17,8 +19,8 @@ _BOX_COLUMNS = 32  # boxes span the widest columns only; more rarely prune anyth
 class Tree(NamedTuple):
     """Node i has the children 2i and 2i + 1; the root is node 1."""
 
-    X: NDArray
-    rows: NDArray  # row numbers, leaf by leaf
+    points: NDArray  # the rows, leaf by leaf
+    rows: NDArray  # their numbers
     leaves: NDArray  # a node's first leaf, and one past its last
     split: NDArray  # the position in `columns` by which a node is divided
     low: NDArray
@@ -27,7 +29,7 @@ class Tree(NamedTuple):
     columns: NDArray  # those that the boxes span
     center: NDArray
     scale: float  # brings the centred rows into float32's range
-    panels: NDArray  # the rows, leaf by leaf, as `screen` reads them
+    panels: NDArray  # the points, as `screen` reads them
 
 
 def plant(X: NDArray) -> Tree:
@@ -35,7 +37,8 @@ def plant(X: NDArray) -> Tree:
     spread = np.abs(X[:: len(X) // 64 + 1] - center).mean(axis=0)
     columns, scale = np.sort(np.argsort(-spread)[:_BOX_COLUMNS]), 1 / (spread.max() or 1.0)
     nodes = _divide(X, center, columns)
-    return Tree(X, *nodes, columns, center, scale, to_panels(to_single(X, nodes[0], center, scale)))
+    panels = to_panels(to_single(X, nodes[0], center, scale))
+    return Tree(X.take(nodes[0], axis=0), *nodes, columns, center, scale, panels)
 
 
 @njit(inline="always")
@@ -44,7 +47,7 @@ def nearer_child(tree: Tree, node: int, X: NDArray, row: int) -> int:
     return 2 * node + (X[row, tree.columns[j]] > tree.high[2 * node, j])
 
 
-@njit(cache=True, nogil=True)
+@compiled
 def home_leaves(tree: Tree, X: NDArray) -> NDArray:
     homes = np.empty(len(X), np.int64)
     for row in range(len(X)):
@@ -55,7 +58,7 @@ def home_leaves(tree: Tree, X: NDArray) -> NDArray:
     return homes
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@compiled
 def _divide(
     X: NDArray, center: NDArray, columns: NDArray
 ) -> tuple[NDArray, NDArray, NDArray, NDArray, NDArray, NDArray]:
@@ -89,7 +92,9 @@ def _divide(
         leaves[2 * node, 0], leaves[2 * node, 1] = first, middle
         leaves[2 * node + 1, 0], leaves[2 * node + 1, 1] = middle, last
 
-    low, high = np.full((n_nodes, b), np.inf), np.full((n_nodes, b), -np.inf)
+    shape = n_nodes, (b + BOX_STEP - 1) // BOX_STEP * BOX_STEP
+    low, high = np.zeros(shape), np.zeros(shape)
+    low[:, :b], high[:, :b] = np.inf, -np.inf
     first_row = np.full(n_nodes, ROW_BITS)
     for node in range(n_nodes - 1, 0, -1):
         if leaves[node, 1] - leaves[node, 0] == 1:

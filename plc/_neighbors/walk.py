@@ -5,17 +5,18 @@ is measured directly in float64. Only that last step decides anything.
 """
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 
+from plc._neighbors.compiled import compiled
 from plc._neighbors.keys import NO_KEY, insert, pack, squared_distance
-from plc._neighbors.screen import HEIGHT, WIDTH, lowest_bit, reach, screen
+from plc._neighbors.screen import reach
 from plc._neighbors.tree import LEAF, Tree, nearer_child
+from plc._neighbors.vectors import HEIGHT, WIDTH, box_distance, lowest_bit, screen
 
-GROUP = 64  # queries that walk the tree together
+_DEPTH = 32  # more than any tree's
 
 
-@njit(cache=True, nogil=True, error_model="numpy", fastmath={"reassoc", "contract"})
+@compiled
 def walk(
     tree: Tree,
     queries: NDArray,
@@ -27,82 +28,73 @@ def walk(
 ) -> int:
     """Fill `out[order]` with keys, and return the number of visits to leaves.
 
-    `single` holds the queries `order` for the screen, and `homes` their leaves, ascending.
-    With `own`, the queries are the tree's rows and none is its own neighbour.
+    The queries `order` go down the tree together, so that a leaf is fetched once for them all.
+    `single` holds them for the screen, and `homes` their leaves, ascending. With `own`, they are
+    the tree's rows and none is its own neighbour.
     """
-    X, rows, panels, low, high = tree.X, tree.rows, tree.panels, tree.low, tree.high
-    b, k, visits = len(tree.columns), out.shape[1], 0
-    best = np.empty((GROUP, (k + 7) // 8 * 8), np.int64)  # sorted keys, in whole vectors
-    worst, gaps = np.empty(GROUP, np.int64), np.empty(GROUP)
-    reaches, by_column = np.empty(GROUP, np.float32), np.empty((b, GROUP))
-    active, masks = np.empty(GROUP + HEIGHT, np.int64), np.empty(HEIGHT, np.int64)
-    stack = np.empty(64, np.int64)
+    points, rows, panels, low, high = tree.points, tree.rows, tree.panels, tree.low, tree.high
+    n, k, visits = len(order), out.shape[1], 0
+    best = np.full((n, (k + 7) // 8 * 8), NO_KEY)  # sorted keys, in whole vectors
+    worst, reaches = np.full(n, NO_KEY), np.full(n, np.inf, np.float32)
+    boxed, masks = np.zeros((n, low.shape[1])), np.empty(HEIGHT, np.int64)
+    for q in range(n):
+        for j, column in enumerate(tree.columns):
+            boxed[q, j] = queries[order[q], column]
+    # Each node on the stack has its parent's list of queries: active[start:stop].
+    active, stack = np.empty(_DEPTH * n + HEIGHT, np.uint32), np.empty((_DEPTH, 3), np.int64)
+    for q in range(n):
+        active[q] = q
+    stack[0, 0], stack[0, 1], stack[0, 2] = 1, 0, n
+    depth, at_home = 1, 0
+    while depth:
+        # Choose a leaf and the queries that need it: first each one's own, for a tight start.
+        if at_home < n:
+            leaf, start, stop = homes[at_home], n, n
+            while at_home < n and homes[at_home] == leaf:
+                active[stop] = at_home
+                stop, at_home = stop + 1, at_home + 1
+        else:
+            depth -= 1
+            node, start, stop = stack[depth, 0], stack[depth, 2], stack[depth, 2]
+            leaf, first_row = tree.leaves[node, 0], tree.first_row[node]
+            is_leaf = tree.leaves[node, 1] == leaf + 1
+            for i in range(stack[depth, 1], start):
+                active[stop] = query = active[i]
+                gap = box_distance(boxed, query, low, high, node) * (1 - 1e-13)
+                stop += (pack(gap, first_row) < worst[query]) & (
+                    (not is_leaf) | (homes[query] != leaf)
+                )
+            if stop == start:
+                continue
+            if not is_leaf:
+                near = nearer_child(tree, node, queries, order[active[(start + stop) // 2]])
+                for child in near ^ 1, near:
+                    stack[depth, 0], stack[depth, 1], stack[depth, 2] = child, start, stop
+                    depth += 1
+                continue
 
-    for start in range(0, len(order), GROUP):
-        size, group = min(GROUP, len(order) - start), single[start : start + GROUP]
-        for q in range(size):
-            reaches[q], worst[q] = np.inf, NO_KEY
-            for j in range(b):
-                by_column[j, q] = queries[order[start + q], tree.columns[j]]
-            for j in range(best.shape[1]):
-                best[q, j] = NO_KEY
-
-        stack[0], depth, at_home = 1, 1, 0
-        while depth:
-            # Choose a leaf and the queries that need it: first each one's own, for a tight start.
-            n_active = 0
-            if at_home < size:
-                leaf = homes[start + at_home]
-                while at_home < size and homes[start + at_home] == leaf:
-                    active[n_active] = at_home
-                    n_active, at_home = n_active + 1, at_home + 1
-            else:
-                depth -= 1
-                node = stack[depth]
-                leaf = tree.leaves[node, 0]
-                is_leaf = tree.leaves[node, 1] == leaf + 1
-                for q in range(size):
-                    gaps[q] = 0.0
-                for j in range(b):
-                    lo, hi = low[node, j], high[node, j]
-                    for q in range(size):
-                        gap = max(lo - by_column[j, q], by_column[j, q] - hi, 0.0)
-                        gaps[q] += gap * gap
-                first_row = tree.first_row[node]
-                for q in range(size):
-                    active[n_active] = q
-                    near = pack(gaps[q] * (1 - 1e-13), first_row) < worst[q]
-                    n_active += near & ((not is_leaf) | (homes[start + q] != leaf))
-                if n_active and not is_leaf:
-                    child = nearer_child(tree, node, queries, order[start + active[n_active // 2]])
-                    stack[depth], stack[depth + 1] = child ^ 1, child
-                    depth += 2
+        visits += stop - start
+        for r in range(HEIGHT):
+            active[stop + r] = active[start]
+        for panel in range(leaf * (LEAF // WIDTH), min((leaf + 1) * (LEAF // WIDTH), len(panels))):
+            for at in range(start, stop, HEIGHT):
+                if not screen(single, active, at, panels, panel, reaches, None, masks):
                     continue
-
-            visits += n_active
-            for r in range(HEIGHT):
-                active[n_active + r] = 0
-            for panel in range(
-                leaf * (LEAF // WIDTH), min((leaf + 1) * (LEAF // WIDTH), len(panels))
-            ):
-                for at in range(0, n_active, HEIGHT):
-                    if not screen(group, active, at, panels, panel, reaches, None, masks):  # type: ignore[call-arg]
+                for r in range(min(HEIGHT, stop - at)):
+                    mask, query = masks[r], active[at + r]
+                    if not mask:
                         continue
-                    for r in range(min(HEIGHT, n_active - at)):
-                        mask, q = masks[r], active[at + r]
-                        if not mask:
-                            continue
-                        query = order[start + q]
-                        while mask:
-                            place = panel * WIDTH + lowest_bit(mask)
-                            mask &= mask - 1
-                            if place < len(rows) and not (own and rows[place] == query):
-                                squared = squared_distance(queries, query, X, rows[place])
-                                insert(best, q, pack(squared, rows[place]))
-                        worst[q] = best[q, k - 1]
-                        reaches[q] = reach(worst[q], tree.scale)
+                    row = order[query]
+                    while mask:
+                        place = panel * WIDTH + lowest_bit(mask)
+                        mask &= mask - 1
+                        if place < len(rows) and not (own and rows[place] == row):
+                            squared = squared_distance(queries, row, points, place)
+                            insert(best, query, pack(squared, rows[place]))
+                    worst[query] = best[query, k - 1]
+                    reaches[query] = reach(worst[query], tree.scale)
 
-        for q in range(size):
-            for j in range(k):
-                out[order[start + q], j] = best[q, j]
+    for q in range(n):
+        for j in range(k):
+            out[order[q], j] = best[q, j]
     return visits

@@ -60,7 +60,7 @@ def test_all_pairs_equals_brute_force(rng, shape, n_threads):
     for n, k in (3, 2), (333, 25):
         X = SHAPES[shape](rng, (n, 9))
         squared = cdist(X, X, "sqeuclidean") + np.diag(np.full(n, np.inf))
-        found = Neighbors(all_pairs(EuclideanSearch(X).tree, k, n_threads))
+        found = Neighbors(all_pairs(EuclideanSearch(X).tree, X, k, n_threads))
         assert_nearest(found, squared, k, shape in ("grid", "one point"))
 
 
