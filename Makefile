@@ -22,7 +22,7 @@ benchmark: .venv/.peers
 	$(BIN)/python -m benchmarks $(ARGS)
 
 test: .venv/.test
-	$(BIN)/pytest -n auto --maxprocesses 4 $(ARGS)
+	OMP_NUM_THREADS=1 $(BIN)/pytest -n auto --maxprocesses 4 $(ARGS)
 
 lint: .venv/.test
 	$(BIN)/ruff check .

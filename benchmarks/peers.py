@@ -54,7 +54,10 @@ def accuracy(method: str, X: np.ndarray, y: np.ndarray, test: np.ndarray) -> flo
         logs = [density.score_samples(queries) for density in parzen(rows, labels, width)]
         predicted = most_probable(logs, labels)
     elif method.startswith("gpc"):
-        model = gaussian_process(rows, labels, optimize=method == "gpc_opt")
+        try:
+            model = gaussian_process(rows, labels, optimize=method == "gpc_opt")
+        except (np.linalg.LinAlgError, ValueError):  # GPy fails on some splits
+            return np.nan
         predicted = model.predict(queries)[0][:, 0] > 0.5
     else:
         predicted = {"svm": svm, "knn": knn}[method]().fit(rows, labels).predict(queries)

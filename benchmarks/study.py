@@ -28,7 +28,7 @@ def paper() -> Iterator[Row]:
         for method in METHODS
     ]
     with tempfile.TemporaryDirectory() as folder:
-        run = partial(subprocess.run, cwd=folder, check=True, capture_output=True)
+        run = partial(subprocess.run, cwd=folder, check=True, stdout=subprocess.DEVNULL)
         command = [
             sys.executable,
             "-m",
@@ -46,8 +46,8 @@ def paper() -> Iterator[Row]:
         peer = np.reshape(joblib.load(Path(folder, "scores")), (len(names), -1, len(METHODS)))
         scores = pd.read_csv(Path(folder, "results/plc_paper/scores.csv"))
     means = scores.pivot_table("accuracy", "dataset", "method").loc[names, METHODS]
-    gap = 100 * (means - peer.mean(axis=1)).abs().median().max()
-    answers = f"median gap at most {gap:.1f} points"
+    gap = 100 * (means - np.nanmean(peer, axis=1)).abs().median().max()
+    answers = f"median gap at most {gap:.1f} points; {np.isnan(peer).sum()} of its fits failed"
     yield compared(f"{len(cells):,} cells", ours, "plain script", theirs, 10, answers)
 
 

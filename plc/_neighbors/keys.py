@@ -54,7 +54,7 @@ def squared_distance(A: NDArray, a: int, B: NDArray, b: int) -> float:
 
 
 @njit(inline="always")
-def insert(best: NDArray, row: int, key: int) -> None:
+def insert(best: NDArray, row: int, key: np.int64) -> None:
     """Put a key into a sorted row, and drop the last. Without branches, this runs in vectors."""
     before = 0
     for j in range(best.shape[1]):

@@ -46,6 +46,10 @@ class EuclideanSearch:
         _check_size(len(X))
         self.tree = plant(X)
 
+    def __reduce__(self) -> tuple[type, tuple[NDArray]]:
+        # The tree's layout depends on the processor, so a pickle holds only the rows.
+        return EuclideanSearch, (self.tree.points[np.argsort(self.tree.rows)],)
+
     def query(self, X: Any, k: int, n_jobs: int | None = None) -> Neighbors:
         X = X.toarray() if sparse.issparse(X) else X
         homes, keys = home_leaves(self.tree, X), np.empty((len(X), k), np.int64)

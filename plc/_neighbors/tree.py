@@ -36,9 +36,9 @@ def plant(X: NDArray) -> Tree:
     center = typical_row(X)
     spread = np.abs(X[:: len(X) // 64 + 1] - center).mean(axis=0)
     columns, scale = np.sort(np.argsort(-spread)[:_BOX_COLUMNS]), 1 / (spread.max() or 1.0)
-    nodes = _divide(X, center, columns)
-    panels = to_panels(to_single(X, nodes[0], center, scale))
-    return Tree(X.take(nodes[0], axis=0), *nodes, columns, center, scale, panels)
+    rows, leaves, split, low, high, first_row = _divide(X, center, columns)
+    points, panels = X.take(rows, axis=0), to_panels(to_single(X, rows, center, scale))
+    return Tree(points, rows, leaves, split, low, high, first_row, columns, center, scale, panels)
 
 
 @njit(inline="always")
@@ -59,9 +59,7 @@ def home_leaves(tree: Tree, X: NDArray) -> NDArray:
 
 
 @compiled
-def _divide(
-    X: NDArray, center: NDArray, columns: NDArray
-) -> tuple[NDArray, NDArray, NDArray, NDArray, NDArray, NDArray]:
+def _divide(X: NDArray, center: NDArray, columns: NDArray) -> tuple[NDArray, ...]:
     """Halve each node at the median of its widest column, then fit boxes from the leaves up."""
     n, b = len(X), len(columns)
     n_leaves, n_nodes = (n + LEAF - 1) // LEAF, 2

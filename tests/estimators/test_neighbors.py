@@ -1,3 +1,5 @@
+import pickle
+
 import numpy as np
 import pytest
 from hypothesis import given, settings
@@ -68,6 +70,13 @@ def test_rounding_does_not_break_ties(rng):
     X = rng.integers(4, size=(300, 4)).astype(float)
     whole, thirds = (EuclideanSearch(Z).among_rows(Z, 9).indices for Z in (X, X / 3 + 0.1))
     assert_array_equal(whole, thirds)
+
+
+def test_a_pickle_holds_nothing_of_the_processor(rng):
+    X = rng.normal(size=(1000, 5))
+    pickled = pickle.dumps(search := EuclideanSearch(X))
+    assert len(pickled) < X.nbytes + 1000
+    assert_array_equal(pickle.loads(pickled).query(X, 5).keys, search.query(X, 5).keys)
 
 
 def test_overflow_is_refused():
