@@ -56,7 +56,7 @@ def accuracy(method: str, X: np.ndarray, y: np.ndarray, test: np.ndarray) -> flo
     elif method.startswith("gpc"):
         try:
             model = gaussian_process(rows, labels, optimize=method == "gpc_opt")
-        except (np.linalg.LinAlgError, ValueError):  # GPy fails on some splits
+        except Exception:  # GPy fails on some splits, in several ways
             return np.nan
         predicted = model.predict(queries)[0][:, 0] > 0.5
     else:
