@@ -3,6 +3,7 @@
 import getpass
 import signal
 import tempfile
+import threading
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -21,6 +22,7 @@ class _Clock(event.Listener):
 
     def __init__(self) -> None:
         self._lock = FileLock(Path(tempfile.gettempdir(), f"plc-bench-{getpass.getuser()}.lock"))
+        self._turn = threading.RLock()  # numba calls us before it takes its own lock
         self._depth = 0
         self._cpu_excluded = self._wall_excluded = self._time_left = 0.0
         self._paused_at = 0.0, 0.0
@@ -43,6 +45,7 @@ class _Clock(event.Listener):
             self._set_alarm(0)
 
     def on_start(self, _: event.Event) -> None:
+        self._turn.acquire()
         self._depth += 1
         if self._depth == 1:
             self._paused_at, self._time_left = (self.cpu(), self.wall()), self._set_alarm(0)
@@ -56,6 +59,7 @@ class _Clock(event.Listener):
             self._set_alarm(self._time_left)
             self._cpu_excluded += self.cpu() - self._paused_at[0]
             self._wall_excluded += self.wall() - self._paused_at[1]
+        self._turn.release()
 
     def _set_alarm(self, seconds: float) -> float:
         return signal.setitimer(signal.ITIMER_REAL, seconds)[0] if self._limited else 0
