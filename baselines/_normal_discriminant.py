@@ -93,7 +93,7 @@ class GaussianMixtureClassifier(DensityClassifier):
     Parameters
     ----------
     max_components : int, default=5
-        The most components in a class. Each needs more distinct rows than there are columns.
+        The most components in a class. Each needs 3 (n_features + 1) distinct rows.
     priors : array-like of shape (n_classes,), default=None
         In the order of `classes_`. None takes the training shares.
     random_state : int, RandomState or None, default=0
@@ -142,7 +142,8 @@ class _Mixture:
     def __init__(self, X: NDArray, matrix: NDArray, units: NDArray, most: int, seed: int) -> None:
         # With one component, this is the quadratic discriminant.
         self.weights, self.parts = np.ones(1), [NormalSum(X.mean(axis=0, keepdims=True), matrix)]
-        most, Z = min(most, len(np.unique(X, axis=0)) // (X.shape[1] + 1)), X / units
+        # BIC alone would give a component to any few rows that happen to line up.
+        most, Z = min(most, len(np.unique(X, axis=0)) // (3 * X.shape[1] + 3)), X / units
         if most < 2:
             return
         # The ridge keeps a component from collapsing onto one level of a discrete column.
