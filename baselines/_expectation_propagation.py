@@ -6,7 +6,7 @@ rows only: label i belongs to row `rows[i]`, and a row's sites add up.
 """
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 from scipy.linalg import blas, lapack
 from scipy.special import log_ndtr
 
@@ -92,6 +92,12 @@ def match_moments(
     return log_z, np.array([tau, slope + tau * (m + v * slope)])
 
 
+def mix(guesses: ArrayLike, gram: NDArray, *, ridge: float) -> NDArray:
+    """The weighted mean of `guesses` whose errors, with the inner products `gram`, cancel best."""
+    weights = np.linalg.solve(gram + ridge * np.diag(gram.diagonal()), np.ones(len(gram)))
+    return np.einsum("i,ijk", weights / weights.sum(), np.asarray(guesses))
+
+
 def propagate(
     K: NDArray, rows: NDArray, y: NDArray, sites: NDArray | None, tol: float
 ) -> tuple[Posterior, bool]:
@@ -113,9 +119,7 @@ def propagate(
             break
         if residual > 1.25 * previous:
             history, effects, damping = history[-1:], effects[-1:], max(0.7 * damping, 0.2)
-        gram = np.einsum("ik,jk", effects, effects)
-        weights = np.linalg.solve(gram + 1e-10 * np.diag(gram.diagonal()), np.ones(len(gram)))
         steps = [start + damping * change for start, change in history]
-        mixed = np.einsum("i,ijk", weights / weights.sum(), steps)
+        mixed = mix(steps, np.einsum("ik,jk", effects, effects), ridge=1e-10)
         sites, previous = np.where(mixed[0] > 0.2 * steps[-1][0], mixed, steps[-1]), residual
     return posterior, bool(residual < tol)

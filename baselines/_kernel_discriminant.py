@@ -60,12 +60,12 @@ class ParzenClassifier(DensityClassifier):
         self.n_jobs = n_jobs
 
     def _estimate(self, groups: list[NDArray]) -> list[NormalSum]:
-        if isinstance(self.bandwidth, str) and self.bandwidth == "silverman":
+        width = check.positive_or("silverman", "bandwidth", self.bandwidth)
+        if width is None:
             X = np.vstack(groups)
             (n, d), sigma = X.shape, np.sqrt(X.var(axis=0, ddof=1).mean()) or 1.0
-            self.bandwidth_ = float(sigma * (4 / ((2 * d + 1) * n)) ** (1 / (d + 4)))  # Eq. 17
-        else:
-            self.bandwidth_ = check.positive('bandwidth, unless "silverman",', self.bandwidth)
+            width = float(sigma * (4 / ((2 * d + 1) * n)) ** (1 / (d + 4)))  # Eq. 17
+        self.bandwidth_ = width
         return [NormalSum(group, self.bandwidth_**2) for group in groups]
 
 

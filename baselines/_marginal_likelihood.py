@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from scipy.linalg import blas
 from scipy.spatial.distance import pdist, squareform
 
-from plc.baselines._expectation_propagation import Posterior, propagate
+from plc.baselines._expectation_propagation import Posterior, mix, propagate
 
 _FLOOR = -60  # of the kernel's exponent: less changes nothing, but makes slow denormals
 _MAX_STEPS = 200
@@ -141,9 +141,7 @@ def _updated(hessian: NDArray, step: NDArray, change: NDArray) -> NDArray:
 def _extrapolate(visited: list[tuple[NDArray, NDArray]], theta: NDArray) -> NDArray:
     """Guess the sites at θ. log τ and ν / √τ are nearly linear in it, also for large signals."""
     offsets = np.array([old - theta for old, _ in visited])
-    gram = offsets @ offsets.T
-    weights = np.linalg.solve(gram + 0.02 * np.diag(gram.diagonal()), np.ones(len(gram)))
     linear = [(np.log(tau), nu / np.sqrt(tau)) for _, (tau, nu) in visited]
-    log_tau, ratio = np.einsum("i,ijk", weights / weights.sum(), linear)
+    log_tau, ratio = mix(linear, offsets @ offsets.T, ridge=0.02)
     tau = np.exp(log_tau).clip(1e-9 * np.exp(-2 * theta[-1]), 1)
     return np.array([tau, ratio * np.sqrt(tau)])

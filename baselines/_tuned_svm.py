@@ -152,7 +152,7 @@ class TunedSVMClassifier(TunedClassifier):
 
     def _fit_machine(self, X: NDArray, y: NDArray, **params: Any) -> SVC:
         # libsvm's path depends on the order of the classes, so that must not come from their names.
-        return SVC(**params, random_state=_UNUSED).fit(X, np.argsort(self._class_order)[y])
+        return SVC(**params, random_state=_UNUSED).fit(X, self._class_ranks[y])
 
     def _scores(self, machine: SVC, X: NDArray) -> NDArray:
         """A column for each of `classes_`, even if a fold's training part lacked some."""
@@ -164,7 +164,7 @@ class TunedSVMClassifier(TunedClassifier):
             values = machine.decision_function(X)
         values = np.column_stack([-values, values]) if values.ndim == 1 else values
         scores = np.full((len(X), len(self.classes_)), values.min() - 1)
-        scores[:, self._class_order[machine.classes_]] = values
+        scores[:, np.argsort(self._class_ranks)[machine.classes_]] = values
         return scores
 
 

@@ -29,7 +29,7 @@ class TunedClassifier(Classifier):
         n_folds = min(check.count("cv", self.cv, least=2), len(y))
         # Deal the rows out class by class. Unlike StratifiedKFold, this accepts tiny classes.
         rows = check.generator(self.random_state).permutation(len(y))
-        rows = rows[np.argsort(np.argsort(self._class_order)[y[rows]], kind="stable")]
+        rows = rows[np.argsort(self._class_ranks[y[rows]], kind="stable")]
         fold = np.argsort(rows) % n_folds
         return [(np.flatnonzero(fold != i), np.flatnonzero(fold == i)) for i in range(n_folds)]
 

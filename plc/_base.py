@@ -57,8 +57,7 @@ class Classifier(ClassifierMixin, BaseEstimator):
 
     def _winners(self, scores: NDArray) -> NDArray:
         """Argmax over the last axis, with ties decided by the data and not by the labels."""
-        handicap = 1e-13 * np.argsort(self._class_order)
-        return (scores - handicap).argmax(axis=-1)
+        return (scores - 1e-13 * self._class_ranks).argmax(axis=-1)
 
     def _training_set(self, X: ArrayLike, y: ArrayLike) -> tuple[NDArray, NDArray]:
         """The checked rows and their class codes, both in canonical order."""
@@ -78,7 +77,8 @@ class Classifier(ClassifierMixin, BaseEstimator):
         if len(self.classes_) < 2:
             raise ValueError(f"y has only one class, {y[0]}; a classifier needs at least two.")
         thread_count(getattr(self, "n_jobs", 1))  # a bad value should fail in fit, not in predict
-        self._order, self._class_order = canonical_order(ranks, codes)
+        self._order, classes = canonical_order(ranks, codes)
+        self._class_ranks = np.argsort(classes)  # numbers the classes by the data, not by name
         return codes[self._order]
 
     def _queries(self, X: Any, **checks: Any) -> Any:

@@ -128,24 +128,21 @@ class PLCClassifier(Classifier):
         -------
         self
         """
-        tune = isinstance(self.smoothing, str) and self.smoothing == "auto"
-        if not tune:
-            self.smoothing_ = check.positive('smoothing, unless "auto",', self.smoothing)
+        smoothing = check.positive_or("auto", "smoothing", self.smoothing)
         rows, codes = self._training_set(X, y)
         n = len(codes)
         self._sizes = check.neighbor_counts(self.n_neighbors, n - 1)
         self._n_local = min(check.count("n_local", self.n_local), n - 1)
         self._search = make_search(rows, self._order, self.metric, self.metric_params)
         # Validation removes rows from the graph, so it needs neighbours to spare.
-        wanted = min(2 * self._depth + 10, n - 1) if tune else self._sizes[-1]
+        wanted = self._sizes[-1] if smoothing else min(2 * self._depth + 10, n - 1)
         neighbors = self._neighbors(rows, wanted, self._sizes[-1], own=True)
         # This order of sweeping is the same from features as from distances.
         sweep = neighbors.densest_first(self._sizes[-1])
         self._place = np.empty(n, np.uint32)
         self._place[sweep] = np.arange(n)
         graph, codes = self._place.take(neighbors.indices.take(sweep, axis=0)), codes[sweep]
-        if tune:
-            self.smoothing_ = self._validated_smoothing(graph, codes)
+        self.smoothing_ = smoothing or self._validated_smoothing(graph, codes)
         self._solution = self._solve(graph, codes, self._sizes, self.smoothing_, self.tol)
         self._mean_errors = np.einsum("ij->j", self._solution.errors) / n
         given = np.empty(n, np.intp)

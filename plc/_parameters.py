@@ -19,6 +19,13 @@ def positive(name: str, value: Any, *, below: float = np.inf) -> float:
     return float(value)
 
 
+def positive_or(keyword: str, name: str, value: Any) -> float | None:
+    """A positive number, or None for the `keyword` that leaves the choice to the estimator."""
+    if isinstance(value, str) and value == keyword:
+        return None
+    return positive(f'{name}, unless "{keyword}",', value)
+
+
 def count(name: str, value: Any, *, least: int = 1) -> int:
     if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < least:
         raise ValueError(f"{name} must be an integer of at least {least}; got {value!r}.")

@@ -117,7 +117,7 @@ class AdaptivePLCClassifier(Classifier):
         rows, codes = self._training_set(X, y)
         shuffle = check.generator(self.random_state).permutation(len(rows))
         # Classes are numbered by the data, so that not even rounding depends on their names.
-        rows, codes = rows[shuffle], np.argsort(self._class_order)[codes[shuffle]]
+        rows, codes = rows[shuffle], self._class_ranks[codes[shuffle]]
         Y = np.eye(len(self.classes_))[codes, int(len(self.classes_) == 2) :]
         self._k = min(check.count("n_neighbors", self.n_neighbors), len(rows) - 1)
         self._weighted = check.flag("learn_edges", self.learn_edges)
@@ -143,9 +143,8 @@ class AdaptivePLCClassifier(Classifier):
 
     def _best_graph(self, y: NDArray, Y: NDArray, n_threads: int) -> _Candidate:
         """Choose the edges' width, and then the smoothing, by the loss on held-out labels."""
-        automatic = isinstance(self.smoothing, str) and self.smoothing == "auto"
-        name = 'smoothing, unless "auto",'
-        smoothings = _SMOOTHINGS if automatic else [check.positive(name, self.smoothing)]
+        given = check.positive_or("auto", "smoothing", self.smoothing)
+        smoothings = [given] if given else _SMOOTHINGS
         neighbors = self._search.among_rows(self._rows, self._k, n_threads)
         spread = self._rows.var(axis=0).sum() or 1.0  # in case most rows are duplicates
         reach = np.sqrt(np.median(neighbors.squared_distances[:, -1]) + 1e-3 * spread)
@@ -191,4 +190,4 @@ class AdaptivePLCClassifier(Classifier):
             return self._blend.probabilities(self._trend.log_odds(Z, U), residuals)
 
         proba = np.vstack(map_blocks(predict, len(X), 2048, self.n_jobs))
-        return proba[:, np.argsort(self._class_order)]
+        return proba[:, self._class_ranks]

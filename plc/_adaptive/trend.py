@@ -57,9 +57,8 @@ class Trend:
 
     def _basis(self, Z: NDArray, U: NDArray) -> NDArray:
         angles = np.pi * self.harmonic * U.take(self.curved, axis=1)
-        curves = np.cos(angles, dtype=np.float32) * (
-            2**0.5 / self.harmonic
-        )  # float32 is vectorised
+        # NumPy vectorises the cosine only in float32.
+        curves = np.cos(angles, dtype=np.float32) * (2**0.5 / self.harmonic)
         return np.column_stack([np.ones(len(Z)), self.gain * Z, self.gain * curves])
 
 

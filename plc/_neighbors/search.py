@@ -63,10 +63,8 @@ class EuclideanSearch:
         if X.size > 2 * _PAIRS_COST:
             trial = slice(None, None, len(X) // 16 + 1)
             visits = self._walk(X, order[trial].copy(), homes[trial].copy(), True, keys, 1)
-            share = min(
-                visits * LEAF / (len(X) * len(order[trial])), 1
-            )  # that the tree must screen
-            if (share - 0.5) * X.size > _PAIRS_COST:
+            screened = min(visits * LEAF / (len(X) * len(order[trial])), 1)  # share of the rows
+            if (screened - 0.5) * X.size > _PAIRS_COST:
                 return _finite(all_pairs(self.tree, X, k, thread_count(n_jobs)))
         self._walk(X, order, homes, True, keys, n_jobs)
         return _finite(keys)
