@@ -6,10 +6,10 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from scipy.special import softmax
 
-from plc import _parameters as check
-from plc._base import Classifier
-from plc._order import typical_row
-from plc._threads import map_blocks
+from plc._core import parameters as check
+from plc._core.base import Classifier
+from plc._core.order import typical_row
+from plc._core.threads import map_blocks
 
 _BLOCK = 1 << 16  # kernel values held at once: they stay in the cache
 

@@ -8,9 +8,9 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from scipy.optimize import minimize
 
-from plc import _parameters as check
-from plc._neighbors import EuclideanSearch, Neighbors, class_sums
-from plc._threads import map_blocks
+from plc._core import parameters as check
+from plc._core.neighbors import EuclideanSearch, Neighbors, class_sums
+from plc._core.threads import map_blocks
 from plc.baselines._tuned_knn import NeighborClassifier
 
 

@@ -10,10 +10,10 @@ from scipy.special import log_ndtr, softmax
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils.validation import check_is_fitted
 
-from plc import _parameters as check
-from plc._base import Classifier
-from plc._order import row_ranks, typical_row
-from plc._threads import map_blocks
+from plc._core import parameters as check
+from plc._core.base import Classifier
+from plc._core.order import row_ranks, typical_row
+from plc._core.threads import map_blocks
 from plc.baselines._marginal_likelihood import MarginalLikelihood, Point, kernel
 
 _MAX_ROWS = 10_000  # five such matrices take 4 GB

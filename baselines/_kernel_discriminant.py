@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from plc import _parameters as check
+from plc._core import parameters as check
 from plc.baselines import _bandwidths
 from plc.baselines._covariance import Moments
 from plc.baselines._density import DensityClassifier, NormalSum

@@ -8,7 +8,7 @@ from scipy.linalg import cho_factor, cho_solve
 from scipy.special import logsumexp
 from sklearn.mixture import GaussianMixture
 
-from plc import _parameters as check
+from plc._core import parameters as check
 from plc.baselines._covariance import Moments
 from plc.baselines._density import DensityClassifier, NormalSum
 

@@ -6,8 +6,8 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from plc import _parameters as check
-from plc._neighbors import EuclideanSearch, class_sums
+from plc._core import parameters as check
+from plc._core.neighbors import EuclideanSearch, class_sums
 from plc.baselines._validation import TunedClassifier, first_best
 
 

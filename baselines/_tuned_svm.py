@@ -11,8 +11,8 @@ from sklearn import config_context
 from sklearn.metrics.pairwise import euclidean_distances
 from sklearn.svm import SVC
 
-from plc import _parameters as check
-from plc._order import typical_row
+from plc._core import parameters as check
+from plc._core.order import typical_row
 from plc.baselines._validation import TunedClassifier, first_best
 
 _SHARED_KERNEL_ROWS = 4_000  # above this, libsvm computes the kernel as it goes, in bounded memory

@@ -7,8 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.model_selection import check_cv
 
-from plc import _parameters as check
-from plc._base import Classifier
+from plc._core import parameters as check
+from plc._core.base import Classifier
 
 
 class TunedClassifier(Classifier):

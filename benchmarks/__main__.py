@@ -4,7 +4,7 @@ import argparse
 import warnings
 
 from benchmarks import adaptive, densities, gaussian_process, neighbors, study, tuning
-from plc._threads import thread_count
+from plc._core.threads import thread_count
 
 GROUPS = {
     "fit": neighbors.fit,

@@ -6,7 +6,7 @@ from functools import partial
 from benchmarks.data import clusters, warm_up
 from benchmarks.timing import Row, compared, timed
 from plc import AdaptivePLCClassifier
-from plc._threads import thread_count
+from plc._core.threads import thread_count
 
 
 def fit() -> Iterator[Row]:

@@ -11,7 +11,7 @@ from sklearn.neighbors import KNeighborsClassifier, NearestNeighbors
 from benchmarks.data import clusters, noise, warm_up
 from benchmarks.timing import Row, compared, duration, peak_megabytes, timed
 from plc import PLCClassifier
-from plc._neighbors import EuclideanSearch
+from plc._core.neighbors import EuclideanSearch
 
 K = 25  # PLC's largest
 

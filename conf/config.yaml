@@ -14,13 +14,15 @@ timeout: null  # seconds per cell
 output: results/${name}
 store: results/store.sqlite
 
-data: null  # a file or a folder of tables, read with the next six keys
+data: null  # a file or a folder of tables, read with the next seven keys
 target: null  # the last column unless named
 ignore: []
 keep: []
 categorical: []
 decimal: null
 sheet: null
+encoding: null  # of a text file; detected unless named
+test_data: null  # a second labelled file, to be tested on
 max_rows: null  # cut larger datasets to a stratified sample
 scores: null  # a file of scores to report on, instead of running anything
 

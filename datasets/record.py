@@ -3,11 +3,14 @@
 import hashlib
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Self
 
 import numpy as np
 import pandas as pd
+
+TRAINING = -1
+_PER_ROW = ("y", "rows", "groups", "fold", "time")
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,12 +27,21 @@ class Dataset:
     classes: tuple[str, ...]
     target: str = "class"
     levels: Mapping[int, tuple[str, ...]] = field(default_factory=dict)
+    rows: np.ndarray | None = None  # each row's place among its source's data rows, from 0
+    # These three serve only to split: whole numbers that compare as the columns' values do.
     groups: np.ndarray | None = None
+    fold: np.ndarray | None = None  # the test fold, or TRAINING for a row that is never tested
+    time: np.ndarray | None = None
+    groups_name: str = ""  # what the rows of a group share, as in "rows with the same patient"
     draw: Callable[[np.random.Generator], "Dataset"] | None = None  # a fresh sample, if random
     notes: tuple[str, ...] = ()  # whatever was left out or interpreted
     source: str = ""
     credit: str = ""
     cite: tuple[str, ...] = ()
+
+    def __post_init__(self) -> None:
+        if self.rows is None:
+            object.__setattr__(self, "rows", np.arange(len(self.y)))
 
     @cached_property
     def digest(self) -> str:
@@ -44,8 +56,9 @@ class Dataset:
         return tuple(sorted(np.bincount(self.y).tolist(), reverse=True))
 
     def take(self, rows: np.ndarray) -> Self:
-        groups = None if self.groups is None else self.groups[rows]
-        return replace(self, X=np.ascontiguousarray(self.X[rows]), y=self.y[rows], groups=groups)
+        columns = {name: getattr(self, name) for name in _PER_ROW}
+        taken = {name: column[rows] for name, column in columns.items() if column is not None}
+        return replace(self, X=np.ascontiguousarray(self.X[rows]), **taken)
 
     def in_canonical_order(self) -> Self:
         """Sort the rows, so that the splits depend on neither a file's row nor column order."""
@@ -70,12 +83,13 @@ class Dataset:
         shuffled = np.random.default_rng(seed).permutation(len(self.y))
         labels = pd.Series(self.y[shuffled])
         rank = labels.groupby(labels).cumcount().to_numpy()
-        # Rows enter in proportion to their class, after the first row of each.
-        turn = np.where(rank == 0, 0, (rank + 0.5) / counts[labels])
+        # Rows enter in proportion to their class, after two of each: one for either side.
+        turn = np.where(rank < 2, rank - 2, (rank + 0.5) / counts[labels])
         rows = np.sort(shuffled[np.argsort(turn, kind="stable")[:n_rows]])
         note = f"cut to a stratified sample of {n_rows:,} of {len(self.y):,} rows (seed {seed})"
         source = f"{self.source}, {note}" if self.source else note
-        return replace(self.take(rows), notes=(*self.notes, note), source=source)
+        draw = self.draw and partial(_draw_sample, self.draw, n_rows, seed)
+        return replace(self.take(rows), notes=(*self.notes, note), source=source, draw=draw)
 
     def to_frame(self) -> pd.DataFrame:
         """The features under their names, with text columns as categories."""
@@ -105,11 +119,16 @@ class Dataset:
         )
 
     def _bits(self) -> Iterator[np.ndarray]:
-        """Each column, then the label and groups, as integers: one for ±0 and one for any NaN."""
-        for column in *self.X.T, self.y, *([] if self.groups is None else [self.groups]):
+        """Features, label and splitting columns as integers: one for ±0 and one for any NaN."""
+        splitting = [column for column in (self.groups, self.fold, self.time) if column is not None]
+        for column in *self.X.T, self.y, *splitting:
             values = np.add(column, 0.0, dtype=float)
             values[np.isnan(values)] = np.nan
             yield values.view(np.uint64)
+
+
+def _draw_sample(draw: Callable, n_rows: int, seed: int, rng: np.random.Generator) -> Dataset:
+    return draw(rng).sample(n_rows, seed)
 
 
 def _most_varied_first(column: np.ndarray) -> tuple[int, bytes]:

@@ -87,7 +87,9 @@ def from_frame(frame: pd.DataFrame, roles: Roles, notes: Sequence[str] = ()) -> 
         classes,
         target,
         levels,
+        rows=frame.index[labelled].to_numpy() - 1,
         groups=None if groups is None else _group_codes(frame[groups][labelled]),
+        groups_name="" if groups is None else groups.strip("()"),
         notes=tuple(notes),
     ).in_canonical_order()
 

@@ -81,5 +81,5 @@ def _with_grid(dataset: Dataset, seed: int) -> tuple[Dataset, list[Split]]:
     axes = np.linspace(low - margin, high + margin, _GRID_SIDE).T
     grid = np.stack(np.meshgrid(*axes), axis=-1).reshape(-1, 2)
     X, y = np.vstack([dataset.X, grid]), np.pad(dataset.y, (0, len(grid)))
-    extended = replace(dataset, X=X, y=y, groups=None, draw=None)
+    extended = replace(dataset, X=X, y=y, rows=None, groups=None, draw=None)
     return extended, [Split.of(extended, np.arange(len(X)) >= len(dataset.X), seed % 2**31)]

@@ -10,10 +10,10 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_consistent_length, column_or_1d, validate_data
 
-from plc import _parameters as check
-from plc._base import Classifier
-from plc._neighbors import METRICS, Neighbors, make_search
-from plc._order import row_ranks
+from plc._core import parameters as check
+from plc._core.base import Classifier
+from plc._core.neighbors import METRICS, Neighbors, make_search
+from plc._core.order import row_ranks
 from plc._solver import Solution, classify, solve
 
 _SMOOTHING_GRID = 2.0 ** np.arange(-2, 5)

@@ -7,16 +7,16 @@ from numpy.typing import ArrayLike, NDArray
 from scipy.sparse import csr_array
 from scipy.special import logit
 
-from plc import _parameters as check
 from plc._adaptive.blend import Blend
 from plc._adaptive.columns import Columns
 from plc._adaptive.edges import edge_weights
 from plc._adaptive.metric import Metric
 from plc._adaptive.residuals import solve_residuals
 from plc._adaptive.trend import Trend
-from plc._base import Classifier
-from plc._neighbors import EuclideanSearch
-from plc._threads import blas, map_blocks, thread_count
+from plc._core import parameters as check
+from plc._core.base import Classifier
+from plc._core.neighbors import EuclideanSearch
+from plc._core.threads import map_blocks, single_threaded_blas, thread_count
 
 _WIDTHS = (1.0, 0.2)  # of the edges' similarity, in typical distances to the last neighbour
 _SMOOTHINGS = (0.1, 0.02, 1.0)
@@ -123,7 +123,7 @@ class AdaptivePLCClassifier(Classifier):
         self._weighted = check.flag("learn_edges", self.learn_edges)
         n_threads = thread_count(self.n_jobs)
         # The matrices are small, and the model must not depend on the number of threads.
-        with blas().limit(limits=1):
+        with single_threaded_blas:
             self._columns = Columns(rows, codes)
             (Z, U), levels = self._columns.views(rows), self._columns.levels
             self._trend = Trend(Z, U, levels, Y, flat=not check.flag("trend", self.trend))

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from plc._order import typical_row
+from plc._core.order import typical_row
 
 MAX_COLUMNS = 500  # the trend costs their cube, and the metric their square
 

@@ -9,7 +9,7 @@ import numpy as np
 from numba import njit
 from numpy.typing import NDArray
 
-from plc._threads import map_blocks
+from plc._core.threads import map_blocks
 
 RIDGE = 0.07
 

@@ -7,7 +7,7 @@ scores and V the standardised quantiles. Penalties draw mix, weights and shear t
 import numpy as np
 from numpy.typing import NDArray
 
-from plc._neighbors import EuclideanSearch
+from plc._core.neighbors import EuclideanSearch
 
 _STEPS = 30
 _BATCH, _POOL = 200, 2000  # rows predicted in a step, and rows that they may choose from

@@ -196,7 +196,7 @@ def test_row_order_never_matters(cells, order):
 def test_a_sample_is_seeded_stratified_and_announced():
     dataset = from_arrays(np.arange(1000)[:, None], np.repeat([0, 1, 2], [700, 298, 2]))
     sample = dataset.sample(100, seed=1)
-    assert sample.class_counts == (69, 30, 1)
+    assert sample.class_counts == (69, 29, 2)
     assert sample.digest == dataset.sample(100, seed=1).digest != dataset.sample(100, seed=2).digest
     assert "100 of 1,000 rows" in sample.notes[-1]
     assert dataset.sample(1000, seed=1) is dataset

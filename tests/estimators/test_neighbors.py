@@ -8,9 +8,9 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
 from scipy.spatial.distance import cdist
 
-from plc._neighbors import EuclideanSearch, Neighbors
-from plc._neighbors.all_pairs import all_pairs
-from plc._order import canonical_order, row_ranks
+from plc._core.neighbors import EuclideanSearch, Neighbors
+from plc._core.neighbors.all_pairs import all_pairs
+from plc._core.order import canonical_order, row_ranks
 
 SHAPES = {
     "normal": lambda rng, size: rng.normal(size=size),

@@ -13,12 +13,12 @@ from scipy import sparse
 from sklearn.metrics import pairwise_distances
 from sklearn.neighbors import VALID_METRICS
 
-from plc._neighbors.all_pairs import all_pairs
-from plc._neighbors.keys import MAX_ROWS, NO_KEY, ROW_BITS, Neighbors, round_ties
-from plc._neighbors.screen import to_single
-from plc._neighbors.tree import LEAF, home_leaves, plant
-from plc._neighbors.walk import walk
-from plc._threads import map_blocks, thread_count
+from plc._core.neighbors.all_pairs import all_pairs
+from plc._core.neighbors.keys import MAX_ROWS, NO_KEY, ROW_BITS, Neighbors, round_ties
+from plc._core.neighbors.screen import to_single
+from plc._core.neighbors.tree import LEAF, home_leaves, plant
+from plc._core.neighbors.walk import walk
+from plc._core.threads import map_blocks, thread_count
 
 METRICS = frozenset(VALID_METRICS["brute"])
 

@@ -8,8 +8,8 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from plc._order import canonical_order, row_ranks
-from plc._threads import thread_count
+from plc._core.order import canonical_order, row_ranks
+from plc._core.threads import thread_count
 
 
 class Classifier(ClassifierMixin, BaseEstimator):

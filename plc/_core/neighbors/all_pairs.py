@@ -3,12 +3,12 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from plc._neighbors.compiled import compiled
-from plc._neighbors.keys import NO_KEY, insert, pack, squared_distance
-from plc._neighbors.screen import reach, to_panels, to_single
-from plc._neighbors.tree import Tree
-from plc._neighbors.vectors import HEIGHT, WIDTH, lowest_bit, screen
-from plc._threads import map_blocks
+from plc._core.neighbors.compiled import compiled
+from plc._core.neighbors.keys import NO_KEY, insert, pack, squared_distance
+from plc._core.neighbors.screen import reach, to_panels, to_single
+from plc._core.neighbors.tree import Tree
+from plc._core.neighbors.vectors import HEIGHT, WIDTH, lowest_bit, screen
+from plc._core.threads import map_blocks
 
 _GROUP = 16 * HEIGHT  # queries that stay in the cache while the panels pass
 

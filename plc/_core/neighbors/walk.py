@@ -7,11 +7,11 @@ is measured directly in float64. Only that last step decides anything.
 import numpy as np
 from numpy.typing import NDArray
 
-from plc._neighbors.compiled import compiled
-from plc._neighbors.keys import NO_KEY, insert, pack, squared_distance
-from plc._neighbors.screen import reach
-from plc._neighbors.tree import LEAF, Tree, nearer_child
-from plc._neighbors.vectors import HEIGHT, WIDTH, box_distance, lowest_bit, screen
+from plc._core.neighbors.compiled import compiled
+from plc._core.neighbors.keys import NO_KEY, insert, pack, squared_distance
+from plc._core.neighbors.screen import reach
+from plc._core.neighbors.tree import LEAF, Tree, nearer_child
+from plc._core.neighbors.vectors import HEIGHT, WIDTH, box_distance, lowest_bit, screen
 
 _DEPTH = 32  # more than any tree's
 

@@ -1,10 +1,11 @@
 """Work in blocks of rows, which bounds memory and lets threads share the job."""
 
+import threading
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache
 from numbers import Integral
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from joblib import effective_n_jobs
 from threadpoolctl import ThreadpoolController
@@ -15,6 +16,34 @@ T = TypeVar("T")
 @cache
 def blas() -> ThreadpoolController:
     return ThreadpoolController().select(user_api="blas")
+
+
+class _SingleThreadedBlas:
+    """Holds BLAS to one thread for as long as any thread is inside.
+
+    The limit is the whole process's. With one threadpoolctl context each, the second of two
+    overlapping fits would take the first one's limit for the original, and restore that.
+    """
+
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+        self._n_inside = 0
+        self._limit: Any = None
+
+    def __enter__(self) -> None:
+        with self._lock:
+            if self._n_inside == 0:
+                self._limit = blas().limit(limits=1)
+            self._n_inside += 1
+
+    def __exit__(self, *exception: object) -> None:
+        with self._lock:
+            self._n_inside -= 1
+            if self._n_inside == 0:
+                self._limit.restore_original_limits()
+
+
+single_threaded_blas = _SingleThreadedBlas()
 
 
 def thread_count(n_jobs: int | None) -> int:
@@ -34,5 +63,5 @@ def map_blocks(work: Callable[[slice], T], n_rows: int, size: int, n_jobs: int |
     if n_threads <= 1:
         return [work(block) for block in blocks]
     # joblib polls for results every 10 ms, which is longer than many of these jobs take.
-    with blas().limit(limits=1), ThreadPoolExecutor(n_threads) as pool:
+    with single_threaded_blas, ThreadPoolExecutor(n_threads) as pool:
         return list(pool.map(work, blocks))

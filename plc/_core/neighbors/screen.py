@@ -8,9 +8,9 @@ import numpy as np
 from numba import njit
 from numpy.typing import NDArray
 
-from plc._neighbors.compiled import compiled
-from plc._neighbors.keys import MAX_ROWS, NO_KEY
-from plc._neighbors.vectors import WIDTH
+from plc._core.neighbors.compiled import compiled
+from plc._core.neighbors.keys import MAX_ROWS, NO_KEY
+from plc._core.neighbors.vectors import WIDTH
 
 
 @compiled

@@ -6,11 +6,11 @@ import numpy as np
 from numba import njit
 from numpy.typing import NDArray
 
-from plc._neighbors.compiled import compiled
-from plc._neighbors.keys import MAX_ROWS, ROW_BITS, pack
-from plc._neighbors.screen import to_panels, to_single
-from plc._neighbors.vectors import BOX_STEP
-from plc._order import typical_row
+from plc._core.neighbors.compiled import compiled
+from plc._core.neighbors.keys import MAX_ROWS, ROW_BITS, pack
+from plc._core.neighbors.screen import to_panels, to_single
+from plc._core.neighbors.vectors import BOX_STEP
+from plc._core.order import typical_row
 
 LEAF = 128  # rows in a leaf
 _BOX_COLUMNS = 32  # boxes span the widest columns only; more rarely prune anything
