@@ -24,7 +24,8 @@ sheet: null
 encoding: null  # of a text file; detected unless named
 test_data: null  # a second labelled file, to be tested on
 max_rows: null  # cut larger datasets to a stratified sample
-scores: null  # a file of scores to report on, instead of running anything
+scores: null  # a file of scores to report on, instead of running anything; or a list of files
+headings: {}  # what that file's own headings mean, as in +headings.method=learner
 
 datasets: {}
 methods: {}
@@ -47,4 +48,5 @@ report:
   alpha: 0.05
   test: corrected
   rope: 0.01
+  direction: null  # higher or lower: which is better, for a metric of a file's own
   markdown: null  # a further copy of the Markdown report, with its images beside it

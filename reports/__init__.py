@@ -2,6 +2,7 @@
 
 from plc.reports.report import Report, build_report
 from plc.reports.results import ReportSettings, Results
-from plc.reports.scores import spreadsheet_safe, tidy_scores
+from plc.reports.score_files import tidy_scores
+from plc.reports.spreadsheet import spreadsheet_safe
 
 __all__ = ["Report", "ReportSettings", "Results", "build_report", "spreadsheet_safe", "tidy_scores"]

@@ -8,6 +8,7 @@ import pandas as pd
 
 from plc.reports import statistics
 from plc.reports.grid import Grid
+from plc.reports.metrics import find_metric
 from plc.reports.results import ReportSettings, Results
 from plc.reports.wording import count
 
@@ -35,7 +36,8 @@ class Comparison:
         scores, self.missing = results.scores, results.missing
         if (found := scores["method"].nunique()) > MAX_METHODS:
             raise ValueError(f"A report compares at most {MAX_METHODS} methods; found {found}.")
-        self.grid = grid = Grid(scores, settings.metric, independent)
+        metric = find_metric(settings.metric, settings.direction)
+        self.grid = grid = Grid(scores, metric, independent)
         self.settings, self.metric, self.alpha = settings, grid.metric, settings.alpha
         named = None if settings.reference is None else str(settings.reference)
         if named not in (None, *grid.methods):

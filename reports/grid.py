@@ -6,19 +6,30 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from plc.reports.metrics import METRICS
+from plc.reports.metrics import METRICS, Metric
 
 
-def with_derived_columns(scores: pd.DataFrame) -> pd.DataFrame:
+def with_derived_columns(scores: pd.DataFrame, metric: Metric) -> pd.DataFrame:
     """Fill in what follows from the columns at hand, and blank the scores of failed cells."""
     scores = scores.assign(repeat=scores.get("repeat", 0), status=scores.get("status", "ok"))
     if "accuracy" in scores and "error_rate" not in scores:
         scores["error_rate"] = 1 - scores["accuracy"]
     if "fit_seconds" in scores:
         scores["seconds"] = scores["fit_seconds"] + scores.get("predict_seconds", 0)
-    measured = scores.columns.intersection([*METRICS, "seconds", "n_errors"])
+    measured = scores.columns.intersection([*METRICS, metric.name, "seconds", "n_errors"])
     scores[measured] = scores[measured].astype(float).where(scores["status"] == "ok", axis=0)
     return scores
+
+
+def _present(metric: Metric, scores: pd.DataFrame) -> Metric:
+    if metric.name in scores:
+        return metric
+    found = [name for name in METRICS if name in scores]
+    if metric.name == "accuracy" and len(found) == 1:  # the default yields to an only metric
+        return METRICS[found[0]]
+    raise ValueError(
+        f"The scores have no {metric.name}; set report.metric to one of {', '.join(found)}."
+    )
 
 
 class Grid:
@@ -37,16 +48,9 @@ class Grid:
         For each dataset, the number of splits left out because a method has no row for them.
     """
 
-    def __init__(self, scores: pd.DataFrame, metric: str, independent: Collection[str] = ()):
-        self.scores = scores = with_derived_columns(scores)
-        if metric not in scores:
-            found = [name for name in METRICS if name in scores]
-            if metric != "accuracy" or len(found) != 1:  # the default yields to an only metric
-                raise ValueError(
-                    f"The scores have no {metric}; set report.metric to one of {', '.join(found)}."
-                )
-            metric = found[0]
-        self.metric = METRICS[metric]
+    def __init__(self, scores: pd.DataFrame, metric: Metric, independent: Collection[str] = ()):
+        self.scores = scores = with_derived_columns(scores, metric)
+        self.metric = metric = _present(metric, scores)
         self.independent = independent
         self.datasets = list(scores["dataset"].unique())
         self.methods = list(scores["method"].unique())
@@ -60,10 +64,10 @@ class Grid:
                 f"The methods share no split of {unpaired[0]}: give the same split the same "
                 "repeat for every method."
             )
-        splits = self._cells[metric].unstack()[shared].dropna(how="all")[self.methods]
+        splits = self._cells[metric.name].unstack()[shared].dropna(how="all")[self.methods]
         self.splits = splits.where(splits.notna().groupby("dataset").transform("all"))
         self.n_splits = splits.groupby("dataset").size().reindex(self.datasets, fill_value=0)
-        self.means = self.mean_of(metric)
+        self.means = self.mean_of(metric.name)
 
     def paired(self, column: str) -> pd.DataFrame:
         """Any column of the scores, laid out like `splits`. All NaN if it was not recorded."""
@@ -102,7 +106,8 @@ class Grid:
         distance on that dataset.
         """
         scores = self.splits if per_split else self.means
-        errors = 1 - scores if self.metric.sign > 0 else scores
+        perfect = np.nan if self.metric.perfect is None else self.metric.perfect
+        errors = self.metric.sign * (perfect - scores)
         zero = errors < 1e-12
         floor = errors.mask(zero).min(axis=1).groupby("dataset").transform("min").fillna(1) / 2
         if self.counts_errors:

@@ -10,7 +10,7 @@ from plc.reports.document import CitedParagraph, Document, Figure, Table
 from plc.reports.figures import canvas
 from plc.reports.render import html, latex, markdown
 from plc.reports.results import ReportSettings, Results
-from plc.reports.scores import spreadsheet_safe
+from plc.reports.spreadsheet import spreadsheet_safe
 from plc.reports.studies import general, kernel_paper, plc_ablation, plc_paper
 
 BUILDERS = {

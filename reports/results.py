@@ -1,13 +1,13 @@
 """What a report is built from: a study's results and the reader's settings."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from numbers import Real
 from typing import Any
 
 from pandas import DataFrame
 
-from plc.reports.metrics import METRICS
+from plc.reports.metrics import DIRECTIONS, Metric
 
 
 @dataclass(frozen=True)
@@ -32,6 +32,8 @@ class Results:
         `dataset`, `method`, `x1`, `x2` and `label`: predictions on a regular grid.
     provenance
         `study`, `seed`, `protocol`, `protocol_text`, `versions` and `hardware`.
+    notes
+        Whatever was left out or interpreted in reading the scores.
     """
 
     scores: DataFrame
@@ -41,6 +43,7 @@ class Results:
     points: DataFrame | None = None
     regions: DataFrame | None = None
     provenance: Mapping[str, Any] = field(default_factory=dict)
+    notes: Sequence[str] = ()
 
     def only(
         self, datasets: Collection[str] | None = None, methods: Collection[str] | None = None
@@ -72,24 +75,28 @@ class ReportSettings:
         The t-test on each dataset: `corrected` for overlapping splits, or plainly `paired`.
     rope
         The largest difference that counts as practically none, in the metric's own unit.
+    direction
+        `higher` or `lower`, whichever is better, for a metric that is not a listed one.
     """
 
     kind: str = "comparison"
     title: str | None = None
-    metric: str = "accuracy"
+    metric: str | Metric = "accuracy"
     reference: str | None = None
     alpha: float = 0.05
     test: str = "corrected"
     rope: float = 0.01
+    direction: str | None = None
 
     def __post_init__(self) -> None:
         for key, choices in (
             ("kind", ["comparison", "plc_paper", "kernel_paper", "plc_ablation"]),
-            ("metric", list(METRICS)),
+            ("direction", [None, *DIRECTIONS]),
             ("test", ["corrected", "paired"]),
         ):
             if (value := getattr(self, key)) not in choices:
-                raise ValueError(f"report.{key} is {value!r}; choose from {', '.join(choices)}.")
+                names = ", ".join(filter(None, choices))
+                raise ValueError(f"report.{key} is {value!r}; choose from {names}.")
         for key, example in ("alpha", "0.05"), ("rope", "0.01, for one point of accuracy"):
             value = getattr(self, key)
             if not (isinstance(value, Real) and 0 < float(value) < 1):

@@ -31,7 +31,9 @@ def parse(arguments: Sequence[str], sweep: bool) -> dict[str, list[str]]:
             raise ValueError(f"expected key=value, as in report.alpha=0.1, not {argument!r}")
         if key != name and name not in GROUPS:
             # "+" may also replace a value, but may not hide a typo where no new key has a use.
-            key = f"++{name}" if name.partition(".")[0] in (*GROUPS, "variants") else name
+            key = (
+                f"++{name}" if name.partition(".")[0] in (*GROUPS, "variants", "headings") else name
+            )
         choices[key] = [f"{key}={item}" for item in _values(name, value, sweep)]
     for group in GROUPS:
         if {group, f"+{group}"} <= choices.keys():  # Hydra would drop the addition

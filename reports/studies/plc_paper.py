@@ -12,7 +12,7 @@ from plc.reports.document import Block, Document, Figure, Heading, Items, Paragr
 from plc.reports.figures.papers import published_against_reproduced
 from plc.reports.figures.regions import dataset
 from plc.reports.results import ReportSettings, Results
-from plc.reports.scores import tidy_scores
+from plc.reports.score_files import tidy_scores
 from plc.reports.sections import across, materials, per_dataset
 from plc.reports.sections.answer import coverage, power
 from plc.reports.studies import general, plc_claims, plc_tables

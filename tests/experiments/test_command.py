@@ -70,7 +70,7 @@ def test_the_ablation_varies_one_setting_at_a_time(project):
         ("+methods.other.C=1", "+methods.other._target_="),
         ("+datasets.other.opnml=31", "did you mean openml"),
         ("+repeats=5", "unknown key 'repeats'"),
-        ("report.metric=f1", "choose from"),
+        ("report.direction=up", "choose from"),
         ("report.reference=majorty", "did you mean majority"),
         ("report.reference=svm", "unknown reference method 'svm'"),
         ("data=absent.csv", "absent.csv: no such file"),

@@ -187,7 +187,7 @@ def test_splits_that_do_not_pair_are_refused(study):
     [
         ({"reference": "svm"}, "choose from m0, m1, m2, m3"),
         ({"metric": "auc"}, "no auc"),
-        ({"metric": "f1"}, "choose from accuracy"),
+        ({"metric": "f2"}, "choose from accuracy"),
         ({"alpha": 5}, "between 0 and 1"),
         ({"rope": "wide"}, "between 0 and 1"),
         ({"test": "z"}, "corrected, paired"),

@@ -1,4 +1,4 @@
-"""Anyone's results as one checked, tidy frame, and any frame as a harmless CSV."""
+"""Anyone's results as one checked, tidy frame."""
 
 import re
 
@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from plc.reports.metrics import METRICS
+from plc.reports.spreadsheet import FORMULA
 
 KEY = ["dataset", "method", "repeat"]
 MEASURES = ["n_train", "n_test", "n_errors", "fit_seconds", "predict_seconds", "standard_error"]
@@ -24,21 +25,6 @@ SYNONYMS = {
     "brier_score": "brier",
 }
 PERCENT = re.compile("%|percent$", re.IGNORECASE)
-# What a spreadsheet would run. Leading apostrophes count too, so that quoting can be undone.
-FORMULA = re.compile(r"'*[=+\-@\t\r]")
-
-
-def spreadsheet_safe(frame: pd.DataFrame) -> pd.DataFrame:
-    """A copy with an apostrophe before any text or heading that a spreadsheet would run."""
-
-    def quote(value: object) -> object:
-        return f"'{value}" if isinstance(value, str) and FORMULA.match(value) else value
-
-    safe = frame.copy()
-    for position, dtype in enumerate(frame.dtypes):
-        if not pd.api.types.is_numeric_dtype(dtype):
-            safe.isetitem(position, frame.iloc[:, position].map(quote))
-    return safe.rename(columns=quote)
 
 
 def tidy_scores(frame: pd.DataFrame) -> pd.DataFrame:
