@@ -1,6 +1,6 @@
 """Denoeux's evidential K-NN, with Zouhal and Denoeux's optimisation of γ."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any, Self
 
@@ -9,9 +9,12 @@ from numpy.typing import ArrayLike, NDArray
 from scipy.optimize import minimize
 
 from plc._core import parameters as check
+from plc._core.folds import group_codes
 from plc._core.neighbors import EuclideanSearch, Neighbors, class_sums
 from plc._core.threads import map_blocks
 from plc.baselines._tuned_knn import NeighborClassifier
+
+_NEIGHBORS_AT_ONCE = 1 << 22  # bounds the memory where a group is large
 
 
 class EvidentialKNNClassifier(NeighborClassifier):
@@ -32,6 +35,11 @@ class EvidentialKNNClassifier(NeighborClassifier):
         Whether to go on from `gamma` to the least leave-one-out squared error [2]_.
     cv : int or cross-validation generator, default=5
         The number of stratified folds, or a splitter.
+    scoring : str or callable, default=None
+        What the choice maximises: a scorer as in `GridSearchCV`. None is accuracy.
+    preprocessor : transformer, default=None
+        Applied to `X` first. Unlike an earlier step of a pipeline, it is fitted anew inside each
+        fold, so that no validation row shapes it.
     random_state : int, RandomState or None, default=0
         Seeds the folds.
     n_jobs : int, default=None
@@ -43,6 +51,8 @@ class EvidentialKNNClassifier(NeighborClassifier):
         The labels.
     n_neighbors_ : int
         The K chosen.
+    best_params_ : dict
+        What was chosen, under the parameters' names.
     gamma_ : ndarray of shape (n_classes,)
         The γ used.
     loss_ : float
@@ -72,6 +82,8 @@ class EvidentialKNNClassifier(NeighborClassifier):
         gamma: ArrayLike | None = None,
         optimize: bool = True,
         cv: Any = 5,
+        scoring: str | Callable | None = None,
+        preprocessor: Any = None,
         random_state: int | None = 0,
         n_jobs: int | None = None,
     ) -> None:
@@ -80,10 +92,12 @@ class EvidentialKNNClassifier(NeighborClassifier):
         self.gamma = gamma
         self.optimize = optimize
         self.cv = cv
+        self.scoring = scoring
+        self.preprocessor = preprocessor
         self.random_state = random_state
         self.n_jobs = n_jobs
 
-    def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
+    def fit(self, X: ArrayLike, y: ArrayLike, groups: ArrayLike | None = None) -> Self:
         """Choose K and γ.
 
         Parameters
@@ -92,16 +106,21 @@ class EvidentialKNNClassifier(NeighborClassifier):
             Training rows.
         y : array-like of shape (n_samples,)
             Labels.
+        groups : array-like of shape (n_samples,), default=None
+            Rows with the same value, such as one patient's, stay in the same fold.
 
         Returns
         -------
         self
         """
-        rows, codes = self._training_set(X, y)
-        self._y, self._alpha = codes, check.positive("alpha", self.alpha, below=1)
-        self.n_neighbors_ = k = self._validated_k(rows, codes, len(rows) - 1)
-        self._X, self._search = rows, EuclideanSearch(rows)
-        labels, squared = self._measure(rows, self._search.among_rows(rows, k, self.n_jobs))
+        rows, codes = self._training_set(self._fit_preprocessor(X, y), y)
+        self._alpha = check.positive("alpha", self.alpha, below=1)
+        self._choose_k(X, rows, codes, groups, available=len(rows) - 1)
+        self._X = rows
+        self._y = codes
+        self._search = EuclideanSearch(rows)
+        neighbors = self._neighbors_of_others(rows, group_codes(groups, self._order))
+        labels, squared = self._measure(rows, neighbors)
         if self.gamma is None:
             typical = np.median(squared[squared > 0]) if squared.any() else 1.0
             gamma = np.full(len(self.classes_), typical**-0.5)
@@ -130,6 +149,22 @@ class EvidentialKNNClassifier(NeighborClassifier):
 
     def _posteriors(self, X: NDArray) -> NDArray:
         return _decisive(*self._evidence(X))
+
+    def _neighbors_of_others(self, rows: NDArray, groups: NDArray | None) -> Neighbors:
+        """Each training row's neighbours, without itself or, as for a new row, its whole group."""
+        k = self.n_neighbors_
+        if groups is None or not groups.any():
+            return self._search.among_rows(rows, k, self.n_jobs)
+        largest = np.bincount(groups).max()
+        k = min(k, len(rows) - largest)
+
+        def others(block: slice) -> NDArray:
+            found = self._search.query(rows[block], k + largest, self.n_jobs)
+            foreign = groups[found.indices] != groups[block, None]
+            return found.keys[foreign & (foreign.cumsum(axis=1) <= k)].reshape(-1, k)
+
+        size = _NEIGHBORS_AT_ONCE // (k + largest)
+        return Neighbors(np.vstack(map_blocks(others, len(rows), size, n_jobs=1)))
 
     def _evidence(self, X: NDArray) -> tuple[NDArray, NDArray, float, NDArray]:
         neighbors = self._search.query(X, self.n_neighbors_, self.n_jobs)

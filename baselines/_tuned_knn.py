@@ -1,6 +1,6 @@
 """The nearest-neighbour vote, with K chosen by cross-validation."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, Self
 
 import numpy as np
@@ -8,32 +8,37 @@ from numpy.typing import ArrayLike, NDArray
 
 from plc._core import parameters as check
 from plc._core.neighbors import EuclideanSearch, class_sums
-from plc.baselines._validation import TunedClassifier, first_best
+from plc._core.validation import TunedClassifier, first_best
 
 
 class NeighborClassifier(TunedClassifier):
     """Chooses K among `n_neighbors`."""
 
     n_neighbors: int | Sequence[int]
+    cv: Any
+    random_state: Any
     n_jobs: int | None
 
-    def _validated_k(self, X: NDArray, y: NDArray, available: int) -> int:
-        """The K whose plain vote is most accurate."""
+    def _candidates(self) -> dict[str, list]:
+        return {"n_neighbors": np.ravel(self.n_neighbors).tolist()}
+
+    def _choose_k(self, X: Any, rows: NDArray, y: NDArray, groups: Any, available: int) -> None:
+        """Set `n_neighbors_` to the K whose plain vote validates best."""
         sizes = check.neighbor_counts(self.n_neighbors, available)
-        accuracy = np.zeros(len(sizes))
-        for train, test in self._folds(X, y) if len(sizes) > 1 else ():
-            neighbors = EuclideanSearch(X[train]).query(
-                X[test], min(sizes[-1], len(train)), self.n_jobs
-            )
+        folds = self._folds(X, y, groups, self.cv, self.random_state) if len(sizes) > 1 else []
+        merits = np.zeros(len(sizes))
+        for train, test, X_train, X_test in self._prepared_folds(X, rows, y, folds):
+            depth = min(sizes[-1], len(train))
+            neighbors = EuclideanSearch(X_train).query(X_test, depth, self.n_jobs)
             labels = y[train][neighbors.indices]
             for j, k in enumerate(sizes):
-                winners = self._winners(_vote(labels[:, :k], len(self.classes_)))
-                accuracy[j] += np.count_nonzero(winners == y[test]) / len(test)
-        return int(sizes[first_best(accuracy)])
+                merits[j] += self._merit(_vote(labels[:, :k], len(self.classes_)), y[test])
+        self.n_neighbors_ = int(sizes[first_best(merits)])
+        self.best_params_ = {"n_neighbors": self.n_neighbors_}
 
 
 class TunedKNNClassifier(NeighborClassifier):
-    """K nearest neighbours in Euclidean distance, with the K of best validated accuracy.
+    """K nearest neighbours in Euclidean distance, with the K that validates best.
 
     It chooses as `GridSearchCV` would, but one search per fold serves every K.
 
@@ -43,6 +48,11 @@ class TunedKNNClassifier(NeighborClassifier):
         The candidates, clamped to the number of rows. The smallest wins a tie.
     cv : int or cross-validation generator, default=5
         The number of stratified folds, or a splitter.
+    scoring : str or callable, default=None
+        What the choice maximises: a scorer as in `GridSearchCV`. None is accuracy.
+    preprocessor : transformer, default=None
+        Applied to `X` first. Unlike an earlier step of a pipeline, it is fitted anew inside each
+        fold, so that no validation row shapes it.
     random_state : int, RandomState or None, default=0
         Seeds the folds.
     n_jobs : int, default=None
@@ -54,6 +64,8 @@ class TunedKNNClassifier(NeighborClassifier):
         The labels.
     n_neighbors_ : int
         The K chosen.
+    best_params_ : dict
+        What was chosen, under the parameters' names.
 
     Examples
     --------
@@ -69,15 +81,19 @@ class TunedKNNClassifier(NeighborClassifier):
         n_neighbors: int | Sequence[int] = check.ODD_3_TO_25,
         *,
         cv: Any = 5,
+        scoring: str | Callable | None = None,
+        preprocessor: Any = None,
         random_state: int | None = 0,
         n_jobs: int | None = None,
     ) -> None:
         self.n_neighbors = n_neighbors
         self.cv = cv
+        self.scoring = scoring
+        self.preprocessor = preprocessor
         self.random_state = random_state
         self.n_jobs = n_jobs
 
-    def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
+    def fit(self, X: ArrayLike, y: ArrayLike, groups: ArrayLike | None = None) -> Self:
         """Choose K and index the rows.
 
         Parameters
@@ -86,13 +102,15 @@ class TunedKNNClassifier(NeighborClassifier):
             Training rows.
         y : array-like of shape (n_samples,)
             Labels.
+        groups : array-like of shape (n_samples,), default=None
+            Rows with the same value, such as one patient's, stay in the same fold.
 
         Returns
         -------
         self
         """
-        rows, self._y = self._training_set(X, y)
-        self.n_neighbors_ = self._validated_k(rows, self._y, len(rows))
+        rows, self._y = self._training_set(self._fit_preprocessor(X, y), y)
+        self._choose_k(X, rows, self._y, groups, available=len(rows))
         self._search = EuclideanSearch(rows)
         return self
 

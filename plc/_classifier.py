@@ -1,7 +1,7 @@
 """PLC as a scikit-learn estimator."""
 
 import warnings
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any, Self
 
 import numpy as np
@@ -11,16 +11,18 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_consistent_length, column_or_1d, validate_data
 
 from plc._core import parameters as check
-from plc._core.base import Classifier
+from plc._core.folds import Fold, as_folds, deal, group_codes
 from plc._core.neighbors import METRICS, Neighbors, make_search
 from plc._core.order import row_ranks
+from plc._core.validation import TunedClassifier, first_best
 from plc._solver import Solution, classify, solve
 
 _SMOOTHING_GRID = 2.0 ** np.arange(-2, 5)
 _FOLDS = 5
+_VALIDATION_TOL = 1e-3  # enough to tell the candidates apart
 
 
-class PLCClassifier(Classifier):
+class PLCClassifier(TunedClassifier):
     """Penalized likelihood classification on a nearest-neighbour graph.
 
     The training rows' class posteriors maximise the log likelihood less `smoothing` times the
@@ -30,8 +32,8 @@ class PLCClassifier(Classifier):
     Parameters
     ----------
     smoothing : float or "auto", default=1.0
-        The weight λ of the roughness penalty. "auto" chooses among 1/4, 1/2, ..., 16 by the Brier
-        score of 5-fold validation, on one neighbour search.
+        The weight λ of the roughness penalty. "auto" chooses among 1/4, 1/2, ..., 16 by 5-fold
+        validation.
     n_neighbors : int or sequence of int, default=(3, 5, ..., 25)
         A fixed K, or the candidates for each row's K. Clamped to the number of other rows.
     initial_neighbors : int, default=5
@@ -51,6 +53,11 @@ class PLCClassifier(Classifier):
         sparse graph as from `KNeighborsTransformer` with at least the largest K.
     metric_params : dict, default=None
         Keyword arguments of the metric.
+    scoring : str or callable, default=None
+        What "auto" maximises: a scorer as in `GridSearchCV`. None is the Brier score.
+    preprocessor : transformer, default=None
+        Applied to `X` first. Unlike an earlier step of a pipeline, it is fitted anew inside each
+        fold, so that no validation row shapes it.
     n_jobs : int, default=None
         Threads for the neighbour search. None uses as many as BLAS may; -1 uses every core.
 
@@ -64,6 +71,8 @@ class PLCClassifier(Classifier):
         Each training row's K.
     smoothing_ : float
         The λ used.
+    best_params_ : dict
+        What was chosen, under the parameters' names.
     objective_ : float
         The penalized log likelihood (Eq. 5), per training row.
     n_iter_ : int
@@ -71,7 +80,7 @@ class PLCClassifier(Classifier):
     converged_ : bool
         Whether `tol` was met.
     n_features_in_ : int
-        The number of columns seen in `fit`.
+        The number of columns seen in `fit`, after any preprocessor.
 
     References
     ----------
@@ -101,6 +110,8 @@ class PLCClassifier(Classifier):
         max_iter: int = 1000,
         metric: str | Callable = "euclidean",
         metric_params: dict[str, Any] | None = None,
+        scoring: str | Callable | None = None,
+        preprocessor: Any = None,
         n_jobs: int | None = None,
     ) -> None:
         self.smoothing = smoothing
@@ -112,9 +123,11 @@ class PLCClassifier(Classifier):
         self.max_iter = max_iter
         self.metric = metric
         self.metric_params = metric_params
+        self.scoring = scoring
+        self.preprocessor = preprocessor
         self.n_jobs = n_jobs
 
-    def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
+    def fit(self, X: ArrayLike, y: ArrayLike, groups: ArrayLike | None = None) -> Self:
         """Estimate the posteriors of the training rows.
 
         Parameters
@@ -123,26 +136,28 @@ class PLCClassifier(Classifier):
             Features, distances or strings: see `metric`.
         y : array-like of shape (n_samples,)
             Labels.
+        groups : array-like of shape (n_samples,), default=None
+            Rows with the same value, such as one patient's, stay in the same fold.
 
         Returns
         -------
         self
         """
         smoothing = check.positive_or("auto", "smoothing", self.smoothing)
-        rows, codes = self._training_set(X, y)
+        rows, codes = self._training_set(self._fit_preprocessor(X, y), y)
         n = len(codes)
         self._sizes = check.neighbor_counts(self.n_neighbors, n - 1)
         self._n_local = min(check.count("n_local", self.n_local), n - 1)
         self._search = make_search(rows, self._order, self.metric, self.metric_params)
-        # Validation removes rows from the graph, so it needs neighbours to spare.
-        wanted = self._sizes[-1] if smoothing else min(2 * self._depth + 10, n - 1)
-        neighbors = self._neighbors(rows, wanted, self._sizes[-1], own=True)
+        neighbors = self._neighbors(rows, self._sizes[-1], own=True)
         # This order of sweeping is the same from features as from distances.
         sweep = neighbors.densest_first(self._sizes[-1])
+        self.smoothing_ = smoothing or self._validated_smoothing(X, rows, codes, groups, sweep)
+        self.best_params_ = {"smoothing": self.smoothing_}
         self._place = np.empty(n, np.uint32)
         self._place[sweep] = np.arange(n)
-        graph, codes = self._place.take(neighbors.indices.take(sweep, axis=0)), codes[sweep]
-        self.smoothing_ = smoothing or self._validated_smoothing(graph, codes)
+        graph = self._place.take(neighbors.indices.take(sweep, axis=0))
+        codes = codes[sweep]
         self._solution = self._solve(graph, codes, self._sizes, self.smoothing_, self.tol)
         self._mean_errors = np.einsum("ij->j", self._solution.errors) / n
         given = np.empty(n, np.intp)
@@ -159,8 +174,21 @@ class PLCClassifier(Classifier):
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         tags.input_tags.sparse = True
+        tags.input_tags.allow_nan = self._takes_gaps
         tags.input_tags.pairwise = tags.input_tags.positive_only = self.metric == "precomputed"
         return tags
+
+    def _candidates(self) -> dict[str, list]:
+        return {"smoothing": _SMOOTHING_GRID.tolist()} if self.smoothing == "auto" else {}
+
+    @property
+    def _takes_gaps(self) -> bool:
+        return self.metric == "nan_euclidean"
+
+    @property
+    def _checks(self) -> dict[str, Any]:
+        finite = "allow-nan" if self._takes_gaps else True
+        return {"accept_sparse": "csr", "ensure_all_finite": finite}
 
     @property
     def _depth(self) -> int:
@@ -168,17 +196,13 @@ class PLCClassifier(Classifier):
         return int(max(self._sizes[-1], self._n_local))
 
     def _posteriors(self, X: NDArray) -> NDArray:
-        graph = self._place.take(self._neighbors(X, self._depth, self._depth, own=False).indices)
+        graph = self._place.take(self._neighbors(X, self._depth, own=False).indices)
         P, errors = self._solution.P, self._solution.errors
         return classify(graph, P, errors, self._mean_errors, self._sizes, self._n_local)
 
-    def _neighbors(self, X: Any, wanted: int, needed: int, *, own: bool) -> Neighbors:
-        search = self._search
-        neighbors = (
-            search.among_rows(X, wanted, self.n_jobs)
-            if own
-            else search.query(X, wanted, self.n_jobs)
-        )
+    def _neighbors(self, X: Any, needed: int, *, own: bool) -> Neighbors:
+        find = self._search.among_rows if own else self._search.query
+        neighbors = find(X, needed, self.n_jobs)
         if neighbors.keys.shape[1] < needed:
             raise ValueError(
                 f"n_neighbors needs {needed} neighbours of every row, but the precomputed graph "
@@ -199,23 +223,61 @@ class PLCClassifier(Classifier):
         y = y.astype(np.uint32)  # numba checks signed indices for wrap-around
         return solve(graph, y, classes, sizes, smoothing, first, adapt, tol, max_iter)
 
-    def _validated_smoothing(self, graph: NDArray, y: NDArray) -> float:
+    def _validated_smoothing(
+        self, X: Any, rows: Any, y: NDArray, groups: Any, sweep: NDArray
+    ) -> float:
         """Held-out rows leave the graph altogether, so no label reaches its own prediction."""
-        folds = np.arange(len(y)) % _FOLDS
-        loss = 1e-9 * np.abs(np.log(_SMOOTHING_GRID))  # with no evidence, λ = 1
-        for fold in range(_FOLDS):
-            kept = folds != fold
-            usable, number = kept[graph], np.cumsum(kept, dtype=np.uint32) - kept
-            depth = min(usable.sum(axis=1).min(), self._depth)
+        merits = -1e-9 * np.abs(np.log(_SMOOTHING_GRID))  # with no evidence, λ = 1
+        # Dealt and listed in the order of the sweep, the folds too do not depend on X's form.
+        units = group_codes(groups, self._order[sweep])
+        dealt = as_folds(deal(y[sweep], units, _FOLDS, np.random.default_rng(0), stratify=False))
+        folds = [(sweep[train], sweep[test]) for train, test in dealt if len(train) > 1]
+        if self.metric == "precomputed" or (groups is None and self.preprocessor is None):
+            graphs = self._graphs_from_one_search(rows, folds)
+        else:
+            graphs = self._graphs_from_a_search_each(X, rows, y, folds)
+        for (train, test), (graph, test_graph) in zip(folds, graphs, strict=True):
+            depth = graph.shape[1]
             if depth == 0:
                 continue
-            rest = number[graph[usable & (usable.cumsum(axis=1) <= depth)]].reshape(-1, depth)
-            sizes, n_local = np.unique(self._sizes.clip(max=depth)), min(self._n_local, depth)
+            sizes = np.unique(self._sizes.clip(max=depth))
+            n_local = min(self._n_local, depth)
             for i, smoothing in enumerate(_SMOOTHING_GRID):
-                P, _, errors, *_ = self._solve(rest[kept], y[kept], sizes, smoothing, 1e-3)
-                proba = classify(rest[~kept], P, errors, errors.mean(axis=0), sizes, n_local)
-                loss[i] += np.square(proba - np.eye(P.shape[1])[y[~kept]]).sum()
-        return float(_SMOOTHING_GRID[loss.argmin()])
+                P, _, errors, *_ = self._solve(graph, y[train], sizes, smoothing, _VALIDATION_TOL)
+                proba = classify(test_graph, P, errors, errors.mean(axis=0), sizes, n_local)
+                merits[i] += self._merit(proba, y[test])
+        return float(_SMOOTHING_GRID[first_best(merits)])
+
+    def _merit(self, probabilities: NDArray, truth: NDArray) -> float:
+        if self.scoring is not None:
+            return super()._merit(probabilities, truth)
+        return -np.square(probabilities - np.eye(len(self.classes_))[truth]).sum() / len(truth)
+
+    def _graphs_from_one_search(self, rows: Any, folds: list[Fold]) -> Iterator[Fold]:
+        """For each fold, its training and its test rows' neighbours among the training rows."""
+        n = rows.shape[0]
+        # A fold removes a fifth of each row's neighbours on average, so find some to spare.
+        wanted = min(2 * self._depth + 10, n - 1)
+        graph = self._search.among_rows(rows, wanted, self.n_jobs).indices
+        for train, test in folds:
+            place = np.full(n, -1)
+            place[train] = np.arange(len(train))
+            usable = place[graph] >= 0
+            depth = min(usable.sum(axis=1).min(), self._depth)
+            nearest = graph[usable & (usable.cumsum(axis=1) <= depth)]
+            kept = place[nearest].astype(np.uint32).reshape(n, depth)
+            yield kept[train], kept[test]
+
+    def _graphs_from_a_search_each(
+        self, X: Any, rows: Any, y: NDArray, folds: list[Fold]
+    ) -> Iterator[Fold]:
+        """The same, where a whole group of neighbours leaves, or the distances change."""
+        for train, _, X_train, X_test in self._prepared_folds(X, rows, y, folds, **self._checks):
+            search = make_search(X_train, train, self.metric, self.metric_params)
+            depth = min(self._depth, len(train) - 1)
+            graph = search.among_rows(X_train, depth, self.n_jobs).indices
+            test_graph = search.query(X_test, depth, self.n_jobs).indices
+            yield graph.astype(np.uint32), test_graph.astype(np.uint32)
 
     def _training_set(self, X: Any, y: Any) -> tuple[Any, NDArray]:
         if not callable(self.metric):
@@ -225,9 +287,11 @@ class PLCClassifier(Classifier):
             X, y = np.array(X, dtype=object), column_or_1d(y, warn=True)
             check_consistent_length(X, y)
         else:
-            X, y = validate_data(self, X, y, dtype=np.float64, order="C", accept_sparse="csr")
+            X, y = validate_data(self, X, y, dtype=np.float64, order="C", **self._checks)
         if self.metric != "precomputed":
-            codes = self._encode(y, row_ranks(X))
+            # NaN does not sort, and no other value is infinite.
+            sortable = np.nan_to_num(X, nan=np.inf) if self._takes_gaps else X
+            codes = self._encode(y, row_ranks(sortable))
             return X[self._order], codes
         if X.shape[0] != X.shape[1]:
             raise ValueError(f"A precomputed X must be square; got shape {X.shape}.")
@@ -235,7 +299,7 @@ class PLCClassifier(Classifier):
 
     def _queries(self, X: Any, **checks: Any) -> Any:
         if not getattr(self, "_takes_strings", False):
-            return super()._queries(X, accept_sparse="csr")
+            return super()._queries(X, **self._checks)
         if not _is_text(X):
             raise ValueError("X must be a sequence of strings, as it was in fit.")
         return np.array(X, dtype=object)

@@ -19,28 +19,28 @@ def blas() -> ThreadpoolController:
 
 
 class _SingleThreadedBlas:
-    """Holds BLAS to one thread for as long as any thread is inside.
+    """Holds BLAS to one thread, unless another of our threads does so already.
 
-    The limit is the whole process's. With one threadpoolctl context each, the second of two
-    overlapping fits would take the first one's limit for the original, and restore that.
+    The limit is the whole process's, and only the thread that set it can lift it. The second of
+    two overlapping fits would take the first one's limit for the original, and restore that.
     """
 
     def __init__(self) -> None:
-        self._lock = threading.Lock()
-        self._n_inside = 0
-        self._limit: Any = None
+        self._lock = threading.RLock()
+        self._owner: threading.Thread | None = None
+        self._limits: list[Any] = []  # the owner's, which may be nested
 
     def __enter__(self) -> None:
-        with self._lock:
-            if self._n_inside == 0:
-                self._limit = blas().limit(limits=1)
-            self._n_inside += 1
+        if self._lock.acquire(blocking=False):
+            self._owner = threading.current_thread()
+            self._limits.append(blas().limit(limits=1).__enter__())
 
     def __exit__(self, *exception: object) -> None:
-        with self._lock:
-            self._n_inside -= 1
-            if self._n_inside == 0:
-                self._limit.restore_original_limits()
+        if self._owner is threading.current_thread():
+            self._limits.pop().__exit__(*exception)
+            if not self._limits:
+                self._owner = None
+            self._lock.release()
 
 
 single_threaded_blas = _SingleThreadedBlas()

@@ -23,6 +23,7 @@ from plc._core.threads import map_blocks, thread_count
 METRICS = frozenset(VALID_METRICS["brute"])
 
 _BLOCK = 1 << 21  # distances held at once, per thread
+_NOTHING_SHARED = 1e150  # between rows with no column known in both: last, with a finite square
 _PAIRS_COST = 50_000  # a row's extra cost in `all_pairs`, in the screen's multiplications
 
 
@@ -108,7 +109,10 @@ class MetricSearch:
     def _distances(self, queries: Any) -> NDArray:
         if callable(self.metric) and queries.ndim == 1:
             return np.array([[self.metric(a, b, **self.params) for b in self.X] for a in queries])
-        return pairwise_distances(queries, self.X, metric=self.metric, **self.params)
+        distances = pairwise_distances(queries, self.X, metric=self.metric, **self.params)
+        if self.metric == "nan_euclidean":
+            distances[np.isnan(distances)] = _NOTHING_SHARED
+        return distances
 
 
 class PrecomputedSearch:
