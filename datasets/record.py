@@ -1,16 +1,19 @@
 """The dataset record."""
 
 import hashlib
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
 import numpy as np
 import pandas as pd
 
+if TYPE_CHECKING:
+    from plc.datasets.schema.decisions import Schema
+
 TRAINING = -1
-_PER_ROW = ("y", "rows", "groups", "fold", "time")
+_PER_ROW = ("y", "rows", "groups", "fold", "time", "task_splits")
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,6 +41,10 @@ class Dataset:
     source: str = ""
     credit: str = ""
     cite: tuple[str, ...] = ()
+    # An OpenML task's splits, a column each: 1 for a test row, 0 for training, -1 for neither.
+    task_splits: np.ndarray | None = None
+    sampled_from: int | None = None  # the number of rows before `sample` cut them
+    schema: "Schema | None" = None  # how the table was read; generated data has none
 
     def __post_init__(self) -> None:
         if self.rows is None:
@@ -47,8 +54,8 @@ class Dataset:
     def digest(self) -> str:
         """Identifies the values. Names and paths play no part."""
         digest = hashlib.sha256(repr((self.X.shape, sorted(self.levels))).encode())
-        for column in self._bits():
-            digest.update(column.data)
+        for column in *self.X.T, *self._other_columns():
+            digest.update(_bits(column).data)
         return digest.hexdigest()
 
     @property
@@ -62,15 +69,14 @@ class Dataset:
 
     def in_canonical_order(self) -> Self:
         """Sort the rows, so that the splits depend on neither a file's row nor column order."""
-        columns, width = list(self._bits()), len(self.columns)
-        keys = sorted(columns[:width], key=_most_varied_first) + columns[width:]
-        order = np.argsort(keys[0])
-        # Only the rows that tie on the first key need comparing whole.
-        same = np.diff(keys[0][order]) == 0
-        tied = np.append(same, False) | np.append(False, same)
-        rows = order[tied]
-        whole = np.stack([key[rows] for key in keys], axis=1, dtype=">u8").view(f"S{8 * len(keys)}")
-        order[tied] = rows[np.argsort(whole.ravel())]
+        features = sorted(self.X.T, key=_most_varied_first)
+        first = _bits(features[0])
+        order = np.argsort(first)
+        # Only the rows that tie on the first column need the others.
+        same_as_next = np.diff(first[order]) == 0
+        is_tied = np.append(same_as_next, False) | np.append(False, same_as_next)
+        tied = np.sort(order[is_tied])
+        order[is_tied] = _sorted_by([*features, *self._other_columns()], tied)
         return self.take(order)
 
     def sample(self, n_rows: int | None, seed: int) -> Self:
@@ -89,7 +95,13 @@ class Dataset:
         note = f"cut to a stratified sample of {n_rows:,} of {len(self.y):,} rows (seed {seed})"
         source = f"{self.source}, {note}" if self.source else note
         draw = self.draw and partial(_draw_sample, self.draw, n_rows, seed)
-        return replace(self.take(rows), notes=(*self.notes, note), source=source, draw=draw)
+        return replace(
+            self.take(rows),
+            notes=(*self.notes, note),
+            source=source,
+            draw=draw,
+            sampled_from=self.sampled_from or len(self.y),
+        )
 
     def to_frame(self) -> pd.DataFrame:
         """The features under their names, with text columns as categories."""
@@ -118,24 +130,58 @@ class Dataset:
             f"{', '.join(parts)}; label {self.target!r}, {len(counts)} classes ({listing(counts)})"
         )
 
-    def _bits(self) -> Iterator[np.ndarray]:
-        """Features, label and splitting columns as integers: one for ±0 and one for any NaN."""
-        splitting = [column for column in (self.groups, self.fold, self.time) if column is not None]
-        for column in *self.X.T, self.y, *splitting:
-            values = np.add(column, 0.0, dtype=float)
-            values[np.isnan(values)] = np.nan
-            yield values.view(np.uint64)
+    def _other_columns(self) -> list[np.ndarray]:
+        """The label, and whatever serves to split."""
+        columns = [self.y, self.groups, self.fold, self.time]
+        if self.task_splits is not None:
+            columns.extend(self.task_splits.T)
+        return [column for column in columns if column is not None]
 
 
 def _draw_sample(draw: Callable, n_rows: int, seed: int, rng: np.random.Generator) -> Dataset:
     return draw(rng).sample(n_rows, seed)
 
 
+def _bits(column: np.ndarray) -> np.ndarray:
+    """A column as integers that are equal where its values are: one for ±0, one for any NaN."""
+    values = np.add(column, 0.0, dtype=float)
+    values[np.isnan(values)] = np.nan
+    return values.view(np.uint64)
+
+
 def _most_varied_first(column: np.ndarray) -> tuple[int, bytes]:
-    ordered = np.sort(column)
-    return -int(np.count_nonzero(np.diff(ordered))), hashlib.sha256(ordered.data).digest()
+    ordered = _bits(column)
+    ordered.sort()
+    n_changes = np.count_nonzero(ordered[1:] != ordered[:-1])
+    return -int(n_changes), hashlib.sha256(ordered.data).digest()
 
 
-def listing(names: list[str], limit: int = 12) -> str:
-    more = f" and {len(names) - limit} more" if len(names) > limit else ""
+def _sorted_by(columns: list[np.ndarray], rows: np.ndarray) -> np.ndarray:
+    """Sort rows by the first column, then the second, and so on. Equal rows keep their order."""
+    rows = rows.copy()
+    unsettled = np.arange(len(rows))  # the places of the rows that tie so far
+    run = np.zeros(len(rows), dtype=np.int64)  # which of them tie with each other
+    for column in columns:
+        if not len(unsettled):
+            break
+        values = _bits(column[rows[unsettled]])
+        if ((values[1:] == values[:-1]) | (run[1:] != run[:-1])).all():
+            continue  # this column breaks no tie
+        _, ranks = np.unique(values, return_inverse=True)
+        keys = run * len(rows) + ranks
+        order = np.argsort(keys, kind="stable")
+        rows[unsettled] = rows[unsettled[order]]
+        same_as_next = np.diff(keys[order]) == 0
+        is_tied = np.append(same_as_next, False) | np.append(False, same_as_next)
+        run = np.append(0, np.cumsum(~same_as_next))[is_tied]
+        unsettled = unsettled[is_tied]
+    return rows
+
+
+def listing(names: Sequence[str], limit: int = 12) -> str:
+    more = f" and {len(names) - limit:,} more" if len(names) > limit else ""
     return ", ".join(names[:limit]) + more
+
+
+def counted(count: int, noun: str) -> str:
+    return f"1 {noun}" if count == 1 else f"{count:,} {noun}s"

@@ -1,0 +1,83 @@
+"""What separates and quotes the fields of delimited text."""
+
+import itertools
+import re
+from dataclasses import dataclass
+
+from plc.datasets.formats.heading import HEAD_ROWS, Expected
+
+_SEPARATORS = "\t;|,"
+_NO_SEPARATOR = "\x1f"  # for a single column: a character that text does not hold
+# CleverCSV takes a millisecond for every few hundred characters, and more on long lines.
+_SAMPLE_CHARACTERS = 10_000
+_MIN_SAMPLE_LINES = 6
+
+
+@dataclass(frozen=True)
+class Dialect:
+    separator: str  # a space stands for any run of spaces and tabs
+    quote: str = '"'
+    escape: str | None = None
+
+
+def head_lines(text: str) -> list[str]:
+    """The first lines that say anything."""
+    lines = (match[0] for match in re.finditer(r".+", text))
+    return list(itertools.islice(filter(re.compile(r"\w").search, lines), HEAD_ROWS))
+
+
+def find_dialect(text: str, expected: Expected | None) -> Dialect:
+    lines = head_lines(text)
+    if not lines:
+        raise ValueError("the table has no rows")
+    if expected is not None and _is_single_column(lines, expected):
+        return Dialect(_NO_SEPARATOR)
+    candidates = [mark for mark in _SEPARATORS if _is_on_most(mark, lines)]
+    if _is_on_most(" ", lines) and _may_be_spaced(lines, candidates):
+        candidates.append(" ")
+    if not candidates:
+        raise ValueError("found no columns separated by commas, semicolons, tabs, bars or spaces")
+    if len(candidates) == 1 and not any("'" in line or '\\"' in line for line in lines):
+        return Dialect(candidates[0])
+    return _sniffed(lines, candidates)
+
+
+def _is_single_column(lines: list[str], expected: Expected) -> bool:
+    headings = {heading.casefold() for heading in expected.headings}
+    is_named = lines[0].strip(' "').casefold() in headings
+    is_unbroken = not any(_is_on_most(mark, lines) for mark in _SEPARATORS + " ")
+    return is_unbroken or (is_named and not any(map(expected.is_header, map(_words, lines[1:]))))
+
+
+def _words(line: str) -> list[str]:
+    return re.split(f"[{_SEPARATORS}]", line.replace('"', ""))
+
+
+def _is_on_most(mark: str, lines: list[str]) -> bool:
+    # The later lines, since a long title may fill the first ones.
+    later = lines[len(lines) // 3 :]
+    return sum(mark in line.strip(" ") for line in later) >= len(later) / 2
+
+
+def _may_be_spaced(lines: list[str], rivals: list[str]) -> bool:
+    """Spaces stand in most text, so they separate only if no other mark does so regularly."""
+    later = lines[len(lines) // 3 :]
+    for mark in rivals:
+        outside_quotes = [re.sub(r'"[^"]*"', "", line) for line in later]
+        counts = [line.count(mark) for line in outside_quotes]
+        is_regular = min(counts) > 0 and len(set(counts)) == 1
+        if is_regular and (mark != "," or mark in lines[0]):
+            return False
+    return len({len(line.split()) for line in later}) == 1 or not rivals or '"' in later[-1]
+
+
+def _sniffed(lines: list[str], candidates: list[str]) -> Dialect:
+    import clevercsv
+
+    n_lines = max(_MIN_SAMPLE_LINES, _SAMPLE_CHARACTERS // max(map(len, lines)))
+    sample = "\n".join(line[:_SAMPLE_CHARACTERS] for line in lines[:n_lines])
+    found = clevercsv.Sniffer().sniff(sample, delimiters=candidates)
+    if found is None or not found.delimiter:
+        return Dialect(candidates[0])
+    escape = "\\" if found.escapechar == "\\" else None
+    return Dialect(found.delimiter, "'" if found.quotechar == "'" else '"', escape)

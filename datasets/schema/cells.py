@@ -1,0 +1,83 @@
+"""Small questions about a column's cells, which the other modules share."""
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from plc.datasets.formats.raw import GAPS, PADDING, spell
+
+_SAMPLE_CELLS = 200
+
+
+def is_numeric(column: pd.Series) -> bool:
+    """Whether the source types it as numbers or truth values."""
+    return column.dtype.kind in "biuf"
+
+
+def is_declared(column: pd.Series) -> bool:
+    return isinstance(column.dtype, pd.CategoricalDtype)
+
+
+def is_text(column: pd.Series) -> bool:
+    return isinstance(column.dtype, pd.StringDtype) or column.dtype.kind == "U"
+
+
+def as_strings(column: pd.Series) -> pa.Array | pa.ChunkedArray:
+    """Every cell as Arrow's text, spelled out if it is typed."""
+    if is_text(column):
+        return pa.array(column)
+    codes, values = distinct(column)
+    words = pa.array([spell(value) for value in values], pa.string())
+    return words.take(pa.array(codes, mask=codes < 0))
+
+
+def trimmed(cells: pa.Array | pa.ChunkedArray) -> pa.Array | pa.ChunkedArray:
+    """Text without its padding, and with each way to write a gap made one."""
+    cells = pc.utf8_trim(cells, PADDING)
+    is_gap = pc.is_in(pc.ascii_lower(cells), pa.array(GAPS, cells.type))
+    return pc.if_else(is_gap, None, cells)
+
+
+def distinct(column: pd.Series) -> tuple[np.ndarray, list]:
+    """Each cell's position among the column's values, or -1 if it is missing, and the values."""
+    codes, values = pd.factorize(column)
+    if column.dtype == np.float32:  # 0.1 is to stay 0.1
+        return codes, [float(str(value)) for value in values.to_numpy()]
+    return codes, values.tolist()
+
+
+def identity_codes(column: pd.Series) -> np.ndarray:
+    """Codes that are equal where identifiers are, in sorted order, with -1 for a gap.
+
+    They are compared as text, because long numbers do not fit a float.
+    """
+    cells = pc.utf8_upper(trimmed(as_strings(column)))
+    cells = pc.replace_substring_regex(cells, r"^(\d+)\.0$", r"\1")
+    return pd.factorize(pd.arrays.ArrowExtensionArray(cells), sort=True)[0]
+
+
+def sample_words(column: pd.Series) -> list[str]:
+    """Some of the values, as text, from all parts of the column."""
+    cells = as_strings(column).drop_null()
+    if len(cells) > _SAMPLE_CELLS:
+        cells = cells.take(np.linspace(0, len(cells) - 1, _SAMPLE_CELLS).astype(int))
+    words = (cell.strip(PADDING) for cell in cells.to_pylist())
+    return [word for word in words if word.lower() not in GAPS]
+
+
+def has_digits(column: pd.Series) -> bool:
+    return any(character.isdigit() for character in "".join(sample_words(column)))
+
+
+def where(column: pd.Series, among: np.ndarray) -> str:
+    """Point to the first of some cells, as in "column 'age' has 'old' in data row 7"."""
+    position = int(np.argmax(among))
+    cell = spell(column.iloc[position]).strip(PADDING)[:60]
+    return f"column {column.name!r} has {cell!r} in data row {column.index[position] + 1}"
+
+
+def check_no_gaps(column: pd.Series, is_gap: np.ndarray, role: str) -> None:
+    if is_gap.any():
+        row = column.index[np.argmax(is_gap)] + 1
+        raise ValueError(f"the {role} column {column.name!r} is empty in data row {row}")

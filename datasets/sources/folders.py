@@ -1,0 +1,97 @@
+"""The tables in a folder."""
+
+import re
+from collections import Counter
+from collections.abc import Callable
+from pathlib import Path
+
+from plc.datasets.formats import SUFFIXES, read_file
+from plc.datasets.formats.compressed import COMPRESSED, plain_name
+from plc.datasets.record import listing
+from plc.datasets.schema.cells import sample_words
+from plc.datasets.schema.roles import HeadingFinder
+from plc.datasets.schema.tidy import tidied
+
+_TRAINING = re.compile(r"(?<![a-z])train(ing)?(?![a-z])", re.IGNORECASE)
+_SUBMISSION = re.compile(r"(sample|gender)[_ -]?submission", re.IGNORECASE)  # Kaggle's examples
+
+
+def find_files(path: Path, say: Callable[[str], None]) -> dict[str, Path]:
+    """Return the tables at `path`, a file or a folder, by name, and say what else is there."""
+    path = path.expanduser()
+    if not path.exists():
+        raise ValueError(f"{path}: no such file or folder")
+    if not path.is_dir():
+        return {plain_name(path).stem: path}
+    # "~$" marks the lock file of an open workbook.
+    entries = [entry for entry in sorted(path.iterdir()) if not entry.name.startswith((".", "~$"))]
+    files = [entry for entry in entries if _is_table(entry)]
+    if not files:
+        raise ValueError(
+            f"{path}: the folder has no file ending in {', '.join(SUFFIXES)}; name a file of "
+            "another kind itself"
+        )
+    if others := [entry.name for entry in entries if entry not in files]:
+        say(f"not read as tables: {listing(others)}")
+    for training in list(files):
+        test = _test_file(training)
+        if test in files and (advice := _advice(training, test)):
+            files.remove(test)
+            say(advice)
+    stems = Counter(plain_name(file).stem for file in files)
+    return {
+        plain_name(file).stem if stems[plain_name(file).stem] == 1 else file.name: file
+        for file in files
+    }
+
+
+def withheld_columns(training: Path) -> list[str]:
+    """The columns of a file such as train.csv that the test.csv beside it lacks or leaves empty."""
+    test = _test_file(training)
+    return [] if test is None else _withheld(training, test) or []
+
+
+def _is_table(entry: Path) -> bool:
+    suffix = plain_name(entry).suffix.lower()
+    is_archive = not suffix and entry.suffix.lower() in COMPRESSED
+    is_known = suffix in SUFFIXES or is_archive
+    return entry.is_file() and is_known and not _SUBMISSION.match(entry.name)
+
+
+def _test_file(training: Path) -> Path | None:
+    if not _TRAINING.search(training.name):
+        return None
+    names = [_TRAINING.sub(word, training.name).casefold() for word in ("test", "testing")]
+    tests = [entry for entry in training.parent.iterdir() if entry.name.casefold() in names]
+    return min(tests, default=None)
+
+
+def _withheld(training: Path, test: Path) -> list[str] | None:
+    """The columns that only the training file fills, or None if the files are unrelated."""
+    try:
+        first = tidied(read_file(training))
+        second = tidied(read_file(test))
+    except ValueError:  # it is told when the file itself is read
+        return None
+    finder = HeadingFinder(second.frame.columns)
+    withheld = []
+    for name in first.frame:
+        found = finder.find(name)
+        is_empty = found is None or not sample_words(second.frame[found])
+        if is_empty and sample_words(first.frame[name]):
+            withheld.append(name)
+    return withheld if len(withheld) <= first.frame.shape[1] / 2 else None
+
+
+def _advice(training: Path, test: Path) -> str | None:
+    withheld = _withheld(training, test)
+    if withheld is None:
+        return None
+    if withheld:
+        return (
+            f"{test.name} lacks {listing(withheld)}, so it is no dataset; to predict its rows, "
+            f"set data={training} predict={test}"
+        )
+    return (
+        f"{test.name} is no dataset of its own; to test on it, set data={training} test_data={test}"
+    )
