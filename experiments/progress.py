@@ -1,15 +1,28 @@
 """What a run says while it works. All of it goes to standard error."""
 
 import math
+import threading
 import time
 from collections.abc import Callable, Hashable, Iterator
 from contextlib import contextmanager
 from datetime import timedelta
+from typing import NamedTuple
 
 from rich.console import Console
-from rich.progress import BarColumn, Progress, TimeElapsedColumn
+from rich.progress import BarColumn, Progress, TextColumn, TimeElapsedColumn
 
 from plc.datasets import Dataset
+
+_BAR_SECONDS = 0.25
+_LOG_SECONDS = 30
+_SLOW_SECONDS = 10  # of a whole run, beyond which the user wants to know what takes the time
+
+
+class Work(NamedTuple):
+    finished: int  # cells
+    spent: float  # the workers' seconds
+    left: float  # an estimate of the same
+    slowest: str  # the method that takes the time
 
 
 class Display:
@@ -36,27 +49,41 @@ class Display:
             self.complain(f"  {name}: {note}")
 
     @contextmanager
-    def bar(
-        self, n_cells: int, least_workers: int
-    ) -> Iterator[Callable[[int, float, float], None]]:
+    def bar(self, n_cells: int, least_workers: int, work: Callable[[], Work]) -> Iterator[None]:
         """A bar that measures work rather than cells, whose costs differ a thousandfold."""
-        start = reported = time.monotonic()
-        finished = 0
+        start = time.monotonic()
+        live = self._console.is_terminal or self._console.is_jupyter
+        ended = threading.Event()
 
-        def advance(cells: int, spent: float, left: float) -> None:
-            nonlocal finished, reported
-            finished, now = finished + cells, time.monotonic()
-            workers = max(spent / (now - start), least_workers)
-            remaining = timedelta(seconds=math.ceil(left / workers))
-            text = f"{finished:,}/{n_cells:,} cells, {remaining} left"
-            progress.update(task, completed=spent, total=spent + left, description=text)
-            if (
-                not (self._console.is_terminal or self._console.is_jupyter) and now > reported + 30
-            ):  # a log has no bar
-                self.say(text)
-                reported = now
+        def update() -> str:
+            now = work()
+            text = _status(now, n_cells, time.monotonic() - start, least_workers)
+            total = now.spent + now.left or None
+            progress.update(task, completed=now.spent, total=total, description=text)
+            return text
 
-        columns = TimeElapsedColumn(), BarColumn(), "{task.description}"
+        def follow() -> None:
+            while not ended.wait(_BAR_SECONDS if live else _LOG_SECONDS):
+                text = update()
+                if not live:  # a log has no bar
+                    self.say(text)
+
+        columns = TimeElapsedColumn(), BarColumn(), TextColumn("{task.description}", markup=False)
         with Progress(*columns, console=self._console, disable=self._quiet) as progress:
             task = progress.add_task(f"0/{n_cells:,} cells", total=None)
-            yield advance
+            threading.Thread(target=follow, daemon=True).start()
+            try:
+                yield
+            finally:
+                ended.set()
+                update()
+
+
+def _status(work: Work, n_cells: int, elapsed: float, least_workers: int) -> str:
+    text = f"{work.finished:,}/{n_cells:,} cells"
+    if work.finished == n_cells:
+        return text
+    left = work.left / max(work.spent / elapsed, least_workers)
+    if work.finished:
+        text += f", {timedelta(seconds=math.ceil(left))} left"
+    return f"{text}, mostly for {work.slowest}" if elapsed + left > _SLOW_SECONDS else text

@@ -1,7 +1,7 @@
 """Running batches on a Dask cluster."""
 
+import importlib.metadata
 import logging
-import multiprocessing
 import uuid
 import warnings
 from collections.abc import Callable, Iterator, Mapping
@@ -14,9 +14,10 @@ from distributed import Client, Future, KilledWorker, LocalCluster, WorkerPlugin
 from joblib import ParallelBackendBase, parallel_config
 
 from plc.datasets import Dataset
-from plc.experiments.batches import Batch, Done, run_batch
-from plc.experiments.fingerprint import library_versions
-from plc.experiments.pool import Pool
+from plc.experiments.execution.batches import Batch, Done, run_batch
+from plc.experiments.execution.pool import Pool
+
+_MUST_MATCH = ("numpy", "scipy", "scikit-learn", "numba")
 
 
 class _Backend(ParallelBackendBase):
@@ -51,20 +52,39 @@ class _Run(WorkerPlugin):
     """The scheduler sends this, datasets included, once to every worker, also to a later one."""
 
     def __init__(self, datasets: Mapping[int, Dataset], path: list[str]) -> None:
-        self.datasets, self.path, self.versions = datasets, path, library_versions()
+        self.datasets = datasets
+        self.path = path
+        self.versions = _versions()
 
     def setup(self, worker: Any) -> None:
-        if (found := library_versions()) != self.versions:
+        if (found := _versions()) != self.versions:
             raise ValueError(
                 f"the worker {worker.address} has {found}, but we have {self.versions}"
             )
-        # A daemon may not start processes, lest they outlive it. Ours watch their parent.
-        multiprocessing.current_process().daemon = False
         self.pool = Pool(self.path)
 
     def teardown(self, worker: Any) -> None:
         if hasattr(self, "pool"):
             self.pool.close()
+
+
+def _versions() -> dict[str, str]:
+    return {name: importlib.metadata.version(name) for name in _MUST_MATCH}
+
+
+def _check_installs(client: Client) -> None:
+    """The scheduler too must unpickle what it passes on."""
+
+    def has_package() -> bool:  # a local function travels by value, and so needs nothing there
+        from importlib.util import find_spec
+
+        return find_spec("plc") is not None
+
+    if not client.run_on_scheduler(has_package):
+        raise ValueError("the Dask scheduler needs plc-bench installed too, like its workers")
+    for address, found in client.run(has_package).items():
+        if not found:
+            raise ValueError(f"the Dask worker {address} needs plc-bench installed")
 
 
 def _run(plugin: str, batch: Batch) -> Done:
@@ -96,6 +116,7 @@ def on_cluster(
             client = stack.enter_context(Client(scheduler, timeout=10, set_as_default=False))
         except OSError as error:
             raise ValueError(f"no Dask scheduler answers at {address}") from error
+        _check_installs(client)
         stack.callback(_unregister, client, name)
         client.register_plugin(_Run(datasets, path), name=name)
         with parallel_config(_Backend(client)):

@@ -1,0 +1,1 @@
+"""One cell: prepare, tune, fit and predict, and record what the result rests on."""

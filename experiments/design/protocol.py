@@ -1,0 +1,132 @@
+"""Protocols, and the splits that they give a dataset."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from numbers import Real
+from typing import Any
+
+import numpy as np
+
+from plc.datasets import Dataset
+from plc.experiments.checks import check_between, check_choice, check_count
+from plc.experiments.design import schemes
+from plc.experiments.design.method import SCALINGS
+from plc.experiments.design.plain import plain
+from plc.experiments.design.split import Split, Stream, drawn
+
+# Each protocol, and the settings that it uses besides groups, scaling and train_sizes.
+_SETTINGS = {
+    "holdout": ("repeats", "test_fraction", "stratify", "redraw"),
+    "kfold": ("repeats", "folds", "stratify", "redraw"),
+    "given": ("column",),
+    "time": ("column", "folds"),
+    "task": ("first",),
+    "splitter": ("splitter",),
+}
+
+
+@dataclass(frozen=True)
+class Protocol:
+    """The config's `protocol:` node."""
+
+    name: str = "holdout"
+    repeats: int = 20
+    test_fraction: float = 0.2
+    folds: int = 5
+    stratify: bool = True
+    redraw: bool = False
+    groups: str | None = None
+    scaling: str = "minmax"
+    column: str | None = None  # of given folds, or of times
+    first: int | None = None  # how many of a task's splits are used; None for all
+    splitter: Any = None
+    train_sizes: Sequence[float] = ()
+
+    def __post_init__(self) -> None:
+        check_choice("protocol", self.name, _SETTINGS)
+        check_choice("protocol.scaling", self.scaling, SCALINGS)
+        check_choice("protocol.stratify", self.stratify, [True, False])
+        check_count("protocol.repeats", self.repeats, 1)
+        check_count("protocol.folds", self.folds, 1 if self.name == "time" else 2)
+        check_between("protocol.test_fraction", self.test_fraction, 0, 1)
+        if self.first is not None:
+            check_count("protocol.first", self.first, 1)
+        if self.name == "splitter" and self.splitter is None:
+            raise ValueError("protocol=splitter needs +protocol.splitter._target_=module.Class")
+        _check_sizes(self.train_sizes)
+
+    @property
+    def n_repeats(self) -> int:
+        return self.repeats if "repeats" in _SETTINGS[self.name] else 1
+
+    @property
+    def least_splits(self) -> int:
+        """Of one dataset, as far as the settings alone tell."""
+        n_folds = self.folds if self.name == "kfold" else 1
+        return self.n_repeats * n_folds * max(len(self.train_sizes), 1)
+
+    def settings(self) -> dict[str, Any]:
+        names = "name", *_SETTINGS[self.name], "groups", "scaling", "train_sizes"
+        return {name: plain(getattr(self, name)) for name in names}
+
+    def splits(self, dataset: Dataset, seed: int) -> Iterator[Split]:
+        """Each split depends only on the data, the seed and its own number."""
+        number = 0
+        for repeat in range(self.n_repeats):
+            draw = (seed, int(Stream.DRAWING), repeat) if self.redraw and dataset.draw else None
+            sample = drawn(dataset, draw)
+            for fold, (train, test) in enumerate(self._masks(sample, seed, repeat, bool(draw))):
+                if not (train.any() and test.any()):
+                    side = "test" if train.any() else "training"
+                    raise ValueError(f"split {number} has no {side} rows")
+                own_seed = _seed_of(seed, repeat, fold)
+                for size, part in self._training_parts(sample, train, own_seed):
+                    yield Split.of(sample, part, test, own_seed, number, size, draw)
+                number += 1
+        if number == 0:
+            raise ValueError("the protocol leaves no rows to test")
+
+    def _masks(
+        self, dataset: Dataset, seed: int, repeat: int, fresh: bool
+    ) -> Iterator[schemes.Masks]:
+        rng = np.random.default_rng([seed, Stream.SPLITTING, repeat])
+        stratify = self.stratify or fresh  # a generator's classes come in fixed numbers
+        match self.name:
+            case "holdout":
+                return schemes.holdout(dataset, rng, self.test_fraction, stratify)
+            case "kfold":
+                return schemes.k_fold(dataset, rng, self.folds, stratify)
+            case "given":
+                return schemes.given(dataset)
+            case "time":
+                return schemes.forward_in_time(dataset, rng, self.folds)
+            case "task":
+                return schemes.of_task(dataset, self.first)
+            case _:
+                return schemes.by_splitter(dataset, self.splitter, seed)
+
+    def _training_parts(
+        self, dataset: Dataset, train: np.ndarray, seed: int
+    ) -> Iterator[tuple[float | None, np.ndarray]]:
+        if not len(self.train_sizes):
+            yield None, train
+        for size in sorted(set(self.train_sizes)):
+            rng = np.random.default_rng([seed, Stream.SHRINKING])
+            yield size, schemes.shrunk(dataset, train, size, rng)
+
+
+def _seed_of(seed: int, repeat: int, fold: int) -> int:
+    [state] = np.random.SeedSequence([seed, Stream.FITTING, repeat, fold]).generate_state(1)
+    return int(state >> 1)  # some libraries take only 31 bits
+
+
+def _check_sizes(sizes: Any) -> None:
+    if np.ndim(sizes) == 1 and all(isinstance(size, Real) for size in sizes):
+        if all(0 < size <= 1 for size in sizes):
+            return
+        if all(size > 1 and size == int(size) for size in sizes):
+            return
+    raise ValueError(
+        "protocol.train_sizes must list shares, as in [0.1,0.3,1.0], or else numbers of rows, "
+        f"not {sizes!r}"
+    )

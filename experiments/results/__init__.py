@@ -1,0 +1,1 @@
+"""What a run leaves: the store, scores and predictions, and the study's folder."""
