@@ -2,7 +2,15 @@
 
 from plc.reports.report import Report, build_report
 from plc.reports.results import ReportSettings, Results
-from plc.reports.score_files import tidy_scores
+from plc.reports.score_files import read_scores, tidy_scores
 from plc.reports.spreadsheet import spreadsheet_safe
 
-__all__ = ["Report", "ReportSettings", "Results", "build_report", "spreadsheet_safe", "tidy_scores"]
+__all__ = [
+    "Report",
+    "ReportSettings",
+    "Results",
+    "build_report",
+    "read_scores",
+    "spreadsheet_safe",
+    "tidy_scores",
+]

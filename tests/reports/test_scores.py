@@ -51,7 +51,13 @@ def test_repeat_and_fold_name_a_split_together():
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        ("dataset;svm;knn|d;0.9;0.8", "one row per result.*found dataset, svm, knn"),
+        ("dataset;method;remark|d;a;good", "no column of results among dataset, method and remark"),
+        ("who;accuracy|a;0.9|b;0.8", r"no column of methods.*\+headings.method"),
+        ("dataset;method;mcc|d;a;-1.5|d;b;0.3|d;c;0.2", "is below -1"),
+        ("dataset;method;accuracy|d;a;0.9|d;b;85%", "looks like a fraction"),
+        ("dataset;method;fold;auc|d;a;1;.5|d;a;2;.7|d;a;;.6", "fold for dataset d, .* is empty"),
+        ("dataset;method;auc;noise|d;a;.5;low|d;a;.6;high", "They differ in noise"),
+        ("dataset;method;auc;set|d;a;.5;train|d;b;.6;train", "all on training rows"),
         ("dataset;method;accuracy", "no rows"),
         ("dataset;method;accuracy;acc|d;a;1;1", "two columns that mean accuracy"),
         ("dataset;method;accuracy|d;;0.9", "has no method"),
@@ -76,3 +82,23 @@ def test_names_survive_being_made_safe_for_spreadsheets(name):
     safe = spreadsheet_safe(pd.DataFrame({"dataset": [name], "method": "m", "accuracy": 0.5}))
     assert safe["dataset"][0][0] not in "=+-@"
     assert tidy_scores(safe)["dataset"][0] == name
+
+
+def test_a_frame_may_hold_its_names_in_the_index():
+    long = pd.DataFrame({"dataset": ["d", "d"], "method": ["a", "b"], "accuracy": [0.9, 0.8]})
+    assert tidy_scores(long.set_index(["dataset", "method"])).equals(tidy_scores(long))
+    with pytest.warns(UserWarning, match="read as"):
+        wide = tidy_scores(long.pivot(index="dataset", columns="method", values="accuracy"))
+    assert wide.equals(tidy_scores(long))
+
+
+def test_the_callers_frame_is_left_as_it_was():
+    frame = pd.DataFrame({"dataset": "d", "method": ["a", "b"], "accuracy": [90.0, 80.0]})
+    before = frame.copy()
+    tidy_scores(frame)
+    assert frame.equals(before)
+
+
+def test_a_table_past_the_limit_is_refused():
+    with pytest.raises(ValueError, match="the limits are"):
+        tidy_scores(pd.DataFrame([range(5001)]))
