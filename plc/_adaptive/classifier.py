@@ -15,6 +15,7 @@ from plc._adaptive.residuals import solve_residuals
 from plc._adaptive.trend import Trend
 from plc._core import parameters as check
 from plc._core.base import Classifier
+from plc._core.folds import deal, group_codes
 from plc._core.neighbors import EuclideanSearch
 from plc._core.threads import map_blocks, single_threaded_blas, thread_count
 
@@ -100,7 +101,7 @@ class AdaptivePLCClassifier(Classifier):
         self.random_state = random_state
         self.n_jobs = n_jobs
 
-    def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
+    def fit(self, X: ArrayLike, y: ArrayLike, groups: ArrayLike | None = None) -> Self:
         """Learn the trend, the graph and the residuals.
 
         Parameters
@@ -109,15 +110,20 @@ class AdaptivePLCClassifier(Classifier):
             Training rows, in any units.
         y : array-like of shape (n_samples,)
             Labels.
+        groups : array-like of shape (n_samples,), default=None
+            Rows that belong together, such as one patient's, are held out together.
 
         Returns
         -------
         self
         """
         rows, codes = self._training_set(X, y)
-        shuffle = check.generator(self.random_state).permutation(len(rows))
+        rng = check.generator(self.random_state)
+        shuffle = rng.permutation(len(rows))
+        units = group_codes(groups, self._order[shuffle])
         # Classes are numbered by the data, so that not even rounding depends on their names.
         rows, codes = rows[shuffle], self._class_ranks[codes[shuffle]]
+        fold = deal(codes, units, _FOLDS, rng)
         Y = np.eye(len(self.classes_))[codes, int(len(self.classes_) == 2) :]
         self._k = min(check.count("n_neighbors", self.n_neighbors), len(rows) - 1)
         self._weighted = check.flag("learn_edges", self.learn_edges)
@@ -126,13 +132,18 @@ class AdaptivePLCClassifier(Classifier):
         with single_threaded_blas:
             self._columns = Columns(rows, codes)
             (Z, U), levels = self._columns.views(rows), self._columns.levels
-            self._trend = Trend(Z, U, levels, Y, flat=not check.flag("trend", self.trend))
+            flat = not check.flag("trend", self.trend)
+            self._trend = Trend(Z, U, levels, Y, flat=flat)
+            if units is not None:
+                self._trend.leave_out_folds(Z, U, Y, fold)
             self._metric = Metric(Z, levels)
             if check.flag("learn_metric", self.learn_metric):
-                self._metric.learn(Z, U, codes)
+                self._metric.learn(Z, U, codes, units)
             self._rows = self._metric.embed(Z, U)
             self._search = EuclideanSearch(self._rows)
-            best = self._best_graph(codes, Y, n_threads)
+            best = self._best_graph(codes, Y, fold, n_threads)
+            if units is not None and fold.min() < fold.max():
+                best = best._replace(blend=self._blend_by_folds(Z, U, codes, Y, units, fold, best))
         self._width, self.smoothing_, _, self._residuals, self._blend = best
 
         parts = np.array([self._trend.relevance, self._metric.relevance]) + 1e-12
@@ -141,7 +152,7 @@ class AdaptivePLCClassifier(Classifier):
         self.feature_relevance_[self._columns.kept] = shares / shares.sum()
         return self
 
-    def _best_graph(self, y: NDArray, Y: NDArray, n_threads: int) -> _Candidate:
+    def _best_graph(self, y: NDArray, Y: NDArray, fold: NDArray, n_threads: int) -> _Candidate:
         """Choose the edges' width, and then the smoothing, by the loss on held-out labels."""
         given = check.positive_or("auto", "smoothing", self.smoothing)
         smoothings = [given] if given else _SMOOTHINGS
@@ -151,7 +162,6 @@ class AdaptivePLCClassifier(Classifier):
 
         # One problem per fold and class, and a last one per class that sees every label.
         n_folds = min(_FOLDS, -(-_FOLDS * _VALIDATION_ROWS // len(y)))
-        fold = np.argsort(np.argsort(y, kind="stable")) % _FOLDS
         held = np.flatnonzero(fold < n_folds)
         seen = np.repeat(fold[:, None] != [*range(n_folds), -1], Y.shape[1], axis=1)
         # Half the trend, so that the residuals can still overrule it where it is confident.
@@ -173,9 +183,48 @@ class AdaptivePLCClassifier(Classifier):
         others = [candidate(best.width, smoothing, best.W) for smoothing in smoothings[1:]]
         return min([best, *others], key=lambda c: c.blend.loss)
 
-    def _edges(self, queries: NDArray, graph: NDArray, width: float, n_threads: int) -> csr_array:
+    def _blend_by_folds(
+        self,
+        Z: NDArray,
+        U: NDArray,
+        y: NDArray,
+        Y: NDArray,
+        units: NDArray,
+        fold: NDArray,
+        best: _Candidate,
+    ) -> Blend:
+        """The blend for graphs whose metric never saw the held-out fold.
+
+        A metric can learn a few dozen groups by heart, and would then vouch for the graph.
+        """
+        unseen = np.zeros(Y.shape)
+        offset = (self._trend.left_out + logit(Y.mean(axis=0))) / 2
+        for number in np.unique(fold):
+            seen = fold != number
+            metric = Metric(Z, self._columns.levels)
+            if self.learn_metric:
+                metric.learn(Z[seen], U[seen], y[seen], units[seen])
+            rows = metric.embed(Z, U)
+            graph = EuclideanSearch(rows).among_rows(rows, self._k, 1).indices
+            W = self._edges(rows, graph, best.width, 1, rows)
+            R = solve_residuals(
+                W, offset, Y, np.broadcast_to(seen[:, None], Y.shape), best.smoothing
+            )
+            unseen[~seen] = (W @ R)[~seen]
+        return Blend(self._trend.left_out, unseen, y)
+
+    def _edges(
+        self,
+        queries: NDArray,
+        graph: NDArray,
+        width: float,
+        n_threads: int,
+        rows: NDArray | None = None,
+    ) -> csr_array:
         if self._weighted:
-            weights = edge_weights(self._rows, queries, graph, width, n_threads)
+            weights = edge_weights(
+                self._rows if rows is None else rows, queries, graph, width, n_threads
+            )
         else:
             weights = np.full(graph.shape, 1 / self._k)
         entries = weights.ravel(), graph.ravel(), np.arange(0, graph.size + 1, self._k)

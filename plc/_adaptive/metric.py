@@ -28,7 +28,7 @@ class Metric:
         self.theta = np.zeros(2 + d + d * d)  # mix, scale, weights, shear
         self.theta[1] = np.log(3 / max(np.median(tenth), 0.02 * d)) / 2
 
-    def learn(self, Z: NDArray, U: NDArray, y: NDArray) -> None:
+    def learn(self, Z: NDArray, U: NDArray, y: NDArray, groups: NDArray | None) -> None:
         """Raise the penalized leave-one-out likelihood, by Adam with a falling rate."""
         n, d = Z.shape
         sizes = [1, 1, d, d * d]
@@ -38,7 +38,8 @@ class Metric:
         momentum = squares = np.zeros(len(self.theta))
         for step in range(_STEPS):
             rows = (step * _BATCH + np.arange(min(n, _POOL))) % n
-            gradient = n * self.gradient(Z[rows], shift[rows], y[rows], priors[rows])
+            units = None if groups is None else groups[rows]
+            gradient = n * self.gradient(Z[rows], shift[rows], y[rows], priors[rows], units)
             gradient -= penalties * self.theta
             momentum, squares = 0.7 * momentum + 0.3 * gradient, squares + gradient**2
             self.theta += (
@@ -46,7 +47,9 @@ class Metric:
             )
             self.theta[0] = np.clip(self.theta[0], 0, 1)
 
-    def gradient(self, Z: NDArray, shift: NDArray, y: NDArray, priors: NDArray) -> NDArray:
+    def gradient(
+        self, Z: NDArray, shift: NDArray, y: NDArray, priors: NDArray, groups: NDArray | None = None
+    ) -> NDArray:
         """Of the first rows' mean log likelihood, if each picks a neighbour with odds exp(-d²)."""
         units, matrix = self._matrix()
         inputs = Z + self.theta[0] * shift
@@ -54,6 +57,8 @@ class Metric:
         batch = slice(_BATCH)
         odds = 2 * E[batch] @ E.T - np.square(E).sum(axis=1)
         np.fill_diagonal(odds, -np.inf)
+        if groups is not None:  # finite, in case there is no other group to pick from
+            odds[groups[batch, None] == groups] = -1e30
         odds -= odds.max(axis=1, keepdims=True)
         np.exp(odds.clip(min=-40, out=odds), out=odds)
         same, total = y[batch, None] == y, odds.sum(axis=1)

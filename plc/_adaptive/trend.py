@@ -20,6 +20,7 @@ class Trend:
 
     def __init__(self, Z: NDArray, U: NDArray, levels: NDArray, Y: NDArray, *, flat: bool) -> None:
         d = len(levels)
+        self.levels = levels
         self.gain = 0.0 if flat else 1.0
         harmonics = np.arange(1, min(_HARMONICS, _MAX_TERMS // d - 1) + 1)
         which, self.curved = np.nonzero(levels > np.maximum(harmonics, 2)[:, None])
@@ -51,6 +52,14 @@ class Trend:
             basis[:, 1:][:, columns == j] @ self.weights[:, 1:][:, columns == j].T for j in range(d)
         )
         self.relevance = np.array([np.sqrt(part.var(axis=0).sum()) for part in parts])
+
+    def leave_out_folds(self, Z: NDArray, U: NDArray, Y: NDArray, fold: NDArray) -> None:
+        """Replace `left_out` by the log odds of trends that never saw the row's fold."""
+        if fold.min() == fold.max():
+            return
+        for held in (fold == number for number in np.unique(fold)):
+            others = Trend(Z[~held], U[~held], self.levels, Y[~held], flat=not self.gain)
+            self.left_out[held] = others.log_odds(Z[held], U[held])
 
     def log_odds(self, Z: NDArray, U: NDArray) -> NDArray:
         return _temper((self._basis(Z, U) - self.center) @ self.weights.T)

@@ -5,6 +5,7 @@ from scipy import sparse
 from scipy.optimize import approx_fprime, minimize
 from scipy.spatial.distance import cdist
 from scipy.special import expit, log_expit, softmax
+from sklearn.metrics import log_loss
 
 from plc import AdaptivePLCClassifier
 from plc._adaptive.columns import Columns
@@ -103,3 +104,36 @@ def test_relevance_finds_the_signal_among_very_many_columns(rng):
     relevance = AdaptivePLCClassifier().fit(X, X[:, 650] > 0).feature_relevance_
     assert (relevance.argmax(), np.count_nonzero(relevance)) == (650, 500)
     assert relevance.sum() == pytest.approx(1)
+
+
+def patients(rng, n_patients):
+    """Eight similar rows each. One column in ten says a little about the patient's label."""
+    centres = rng.normal(size=(n_patients, 10))
+    sick = centres[:, 0] + rng.normal(size=n_patients) > 0.6
+    patient = np.repeat(np.arange(n_patients), 8)
+    return centres[patient] + rng.normal(size=(len(patient), 10)) / 10, sick[patient], patient
+
+
+def test_groups_keep_a_patient_from_vouching_for_itself(rng):
+    losses, gains = [], []
+    for _ in range(4):
+        X, y, patient = patients(rng, 60)
+        queries, truth, _ = patients(rng, 200)
+        grouped = AdaptivePLCClassifier().fit(X, y, groups=patient)
+        ungrouped = AdaptivePLCClassifier().fit(X, y)
+        losses.append([log_loss(truth, m.predict_proba(queries)) for m in (grouped, ungrouped)])
+        gains.append(grouped.score(queries, truth) - np.mean(~truth))
+    with_groups, without = np.mean(losses, axis=0)
+    assert with_groups < 0.65 < without
+    assert np.mean(gains) > 0
+
+
+def test_groups_may_have_any_names_and_number(rng):
+    X, y, patient = patients(rng, 12)
+    expected = AdaptivePLCClassifier().fit(X, y, groups=patient).predict_proba(X)
+    renamed = AdaptivePLCClassifier().fit(X, y, groups=(99 - patient).astype(str))
+    assert_array_equal(renamed.predict_proba(X), expected)
+    for few in np.zeros(len(y)), y:
+        assert np.isfinite(AdaptivePLCClassifier().fit(X, y, groups=few).predict_proba(X)).all()
+    with pytest.raises(ValueError, match="groups"):
+        AdaptivePLCClassifier().fit(X, y, groups=patient[1:])
