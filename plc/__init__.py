@@ -5,11 +5,17 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from plc._adaptive import AdaptivePLCClassifier
+    from plc._adaptive.displays import CurveDisplay, ExplanationDisplay
     from plc._classifier import PLCClassifier
 
-__all__ = ["AdaptivePLCClassifier", "PLCClassifier"]
+__all__ = ["AdaptivePLCClassifier", "CurveDisplay", "ExplanationDisplay", "PLCClassifier"]
 
-_MODULES = {"AdaptivePLCClassifier": "plc._adaptive", "PLCClassifier": "plc._classifier"}
+_MODULES = {
+    "AdaptivePLCClassifier": "plc._adaptive",
+    "CurveDisplay": "plc._adaptive.displays",
+    "ExplanationDisplay": "plc._adaptive.displays",
+    "PLCClassifier": "plc._classifier",
+}
 
 
 def __getattr__(name: str) -> Any:

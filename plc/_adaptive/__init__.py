@@ -1,6 +1,9 @@
 """Adaptive PLC. docs/adaptive.md has the mathematics, in the order of these modules:
 
-columns, trend, metric, edges, residuals, blend; `classifier` puts them together.
+the table       intake, training, bins, basis
+the parts       trend; features, growth, conjunctions; metric, vote; edges, residuals, graph
+together        blend, twins, model, classifier
+the reasons     shares, explanation, displays
 """
 
 from plc._adaptive.classifier import AdaptivePLCClassifier

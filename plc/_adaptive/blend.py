@@ -1,43 +1,52 @@
-"""The last step: class probabilities from the trend and the neighbours' residuals."""
+"""The blend: a weight for each part's score, and an intercept for each class."""
+
+from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy.optimize import minimize
-from scipy.special import log_expit, softmax
+from scipy.special import expit, softmax
+
+from plc._adaptive.training import TrainingSet, as_scores, log_losses
+
+# The penalties decide where rows are few or separable.
+_BALANCE_PENALTY = 8.0  # on trusting one part more than another
+_TOTAL_PENALTY = 0.1  # on trusting them all more, or less
+_INTERCEPT_PENALTY = 10.0
 
 
 class Blend:
-    """A softmax over a × trend + b × residual + an intercept per class, with a, b ≥ 0.
+    """score = the class shares' score + intercept + Σ weight × part, with no weight below zero."""
 
-    It must be fitted to trends and residuals that were computed without the rows' own labels.
-    """
+    def fit(self, parts: NDArray, expected: NDArray, data: TrainingSet, rows: NDArray) -> Self:
+        """`parts` holds held-out scores less the class shares', by part, row and class."""
+        n_parts, n_rows, n_scores = parts.shape
+        flat = parts.reshape(n_parts, n_rows * n_scores)
+        y = data.y[rows]
+        Y = data.targets(rows)
+        row_weights = data.weights[rows].astype(np.float64)
+        prior = as_scores(data.shares)
 
-    def __init__(self, trend: NDArray, residual: NDArray, y: NDArray) -> None:
-        scores = _scores(trend, residual)
-        scores -= scores.mean(axis=1, keepdims=True)
-        units, n_classes = scores.std(axis=(1, 2)) + 0.01, scores.shape[1]
-        scores /= units[:, None, None]
-        flat, Y = scores.reshape(2, -1), y == np.arange(n_classes)[:, None]
-        # The prior decides where rows are few or separable.
-        start, penalties = np.repeat([[1.0, 0.0], [0.3, 10.0]], [2, n_classes], axis=1)
+        penalties = _INTERCEPT_PENALTY * np.eye(n_parts + n_scores)
+        balance = np.eye(n_parts) - 1 / max(n_parts, 1)
+        penalties[:n_parts, :n_parts] = _BALANCE_PENALTY * balance + _TOTAL_PENALTY
+        start = np.append(expected, np.zeros(n_scores))
+
+        def scores_at(theta: NDArray) -> NDArray:
+            return (theta[:n_parts] @ flat).reshape(Y.shape) + prior + theta[n_parts:]
 
         def objective(theta: NDArray) -> tuple[float, NDArray]:
-            P = softmax((theta[:2] @ flat).reshape(Y.shape) + theta[2:, None], axis=0)
-            errors, pull = P - Y, penalties * (theta - start)
-            loss = pull @ (theta - start) / 2 - np.log(P[Y] + 1e-300).sum()
-            return loss, np.concatenate([flat @ errors.ravel(), errors.sum(axis=1)]) + pull
+            scores = scores_at(theta)
+            chances = expit(scores) if n_scores == 1 else softmax(scores, axis=1)
+            errors = row_weights[:, None] * (chances - Y)
+            pull = penalties @ (theta - start)
+            loss = row_weights @ log_losses(scores, y) + pull @ (theta - start) / 2
+            return loss, np.append(flat @ errors.ravel(), errors.sum(axis=0)) + pull
 
-        bounds = [(0, None)] * 2 + [(None, None)] * n_classes
+        bounds = [(0, None)] * n_parts + [(None, None)] * n_scores
         best = minimize(objective, start, jac=True, bounds=bounds, options={"ftol": 1e-6})
-        self.loss, self.strengths = best.fun, best.x[:2]
-        self.weights, self.intercepts = best.x[:2] / units, best.x[2:]
-
-    def probabilities(self, trend: NDArray, residual: NDArray) -> NDArray:
-        return softmax(_scores(trend, residual).T @ self.weights + self.intercepts, axis=1)
-
-
-def _scores(trend: NDArray, residual: NDArray) -> NDArray:
-    """By part, class and row. Two classes come as one column, for the second."""
-    if trend.shape[1] == 1:
-        trend, residual = np.hstack([-trend, trend]), np.hstack([-residual, residual])
-    return np.array([log_expit(trend).T, residual.T])
+        self.loss = best.fun
+        self.weights = best.x[:n_parts]
+        self.intercepts = prior + best.x[n_parts:]
+        self.held_out = scores_at(best.x)
+        return self

@@ -1,73 +1,93 @@
 """Adaptive PLC as a scikit-learn estimator."""
 
-from typing import NamedTuple, Self
+from typing import Any, Self
 
 import numpy as np
+import pandas as pd
 from numpy.typing import ArrayLike, NDArray
-from scipy.sparse import csr_array
-from scipy.special import logit
+from scipy import sparse
+from scipy.special import softmax
+from sklearn.utils import Tags, check_array, check_consistent_length, column_or_1d
+from sklearn.utils.class_weight import compute_class_weight
+from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import check_is_fitted, validate_data
 
-from plc._adaptive.blend import Blend
-from plc._adaptive.columns import Columns
-from plc._adaptive.edges import edge_weights
-from plc._adaptive.metric import Metric
-from plc._adaptive.residuals import solve_residuals
+from plc._adaptive.conjunctions import Conjunctions
+from plc._adaptive.explanation import (
+    Explanation,
+    column_shares,
+    neighbor_table,
+    pair_table,
+    row_shares,
+)
+from plc._adaptive.graph import SMOOTHINGS, Graph
+from plc._adaptive.intake import Intake, Rows, as_table, take_rows
+from plc._adaptive.model import AdaptiveModel
+from plc._adaptive.training import as_logits, gather, scored
 from plc._adaptive.trend import Trend
+from plc._adaptive.twins import Twins
+from plc._adaptive.vote import Vote
 from plc._core import parameters as check
 from plc._core.base import Classifier
-from plc._core.folds import deal, group_codes
-from plc._core.neighbors import EuclideanSearch
 from plc._core.threads import map_blocks, single_threaded_blas, thread_count
 
-_WIDTHS = (1.0, 0.2)  # of the edges' similarity, in typical distances to the last neighbour
-_SMOOTHINGS = (0.1, 0.02, 1.0)
-_FOLDS = 5
-_VALIDATION_ROWS = 4000  # enough to choose by: large data validates on fewer folds
-
-
-class _Candidate(NamedTuple):
-    width: float
-    smoothing: float
-    W: csr_array
-    residuals: NDArray
-    blend: Blend
+_MAX_DEPTH = 16
+_BLOCK_ROWS = 2048
+_BLOCK_CELLS = 1 << 22  # wide rows are predicted in smaller blocks
 
 
 class AdaptivePLCClassifier(Classifier):
-    """Penalized likelihood classification that learns its metric, edges and smoothing.
+    """Penalized likelihood classification of a table as it is, with no scaling and no tuning.
 
-    A row's log odds are an additive trend plus a residual, and the residuals maximise the
-    likelihood less their roughness on a neighbour graph. It needs no scaling and no tuning. This
-    is an extension of `PLCClassifier`, not part of the paper.
+    A row's score blends an additive trend, conjunctions of thresholds, a vote of similar rows in
+    a learned metric, and residuals that are smooth on a neighbour graph. Columns may hold numbers,
+    text, categories, booleans, dates and gaps. This is an extension of `PLCClassifier`, not part
+    of the paper.
 
     Parameters
     ----------
     n_neighbors : int, default=24
-        The edges of each row. Clamped to the number of other rows.
+        The edges of each row in the graph. Clamped to the number of other rows.
     smoothing : float or "auto", default="auto"
-        The weight λ of the roughness penalty. "auto" chooses by 5-fold validation.
+        The weight λ of the graph's roughness penalty. "auto" chooses by 5-fold validation.
     trend : bool, default=True
-        Whether to fit the trend; without it, only the class shares are.
+        Whether to fit the trend.
     learn_metric : bool, default=True
-        Whether to learn the metric; without it, distances are between standard scores.
+        Whether to learn a metric, and take the vote in it. Without it, the only distances are the
+        graph's, between standard scores.
     learn_edges : bool, default=True
-        Whether to weigh the edges; without it, they are equal.
+        Whether to weigh the graph's edges; without it, they are equal.
+    graph : bool, default=True
+        Whether to fit the graph.
+    depths : int, sequence of int or None, default=(3, 10)
+        The most thresholds in a conjunction, for each series of trees. None grows no trees.
+    max_crossings : int, default=30
+        How many pairs and triples of large categories the trees get as categories of their own.
+    twins : bool, default=True
+        Whether training rows that equal a new row in every column may speak for it directly.
+    class_weight : dict, "balanced" or None, default=None
+        Multiplies each class's odds, which is what weighing its rows would aim at.
     random_state : int, RandomState or None, default=0
-        Seeds the folds and the metric's batches.
+        Seeds the folds, the cuts and the metric's batches.
     n_jobs : int, default=None
-        Threads for the graph. None uses as many as BLAS may; -1 uses every core.
+        Threads. None uses as many as BLAS may; -1 uses every core. The model is the same.
 
     Attributes
     ----------
     classes_ : ndarray of shape (n_classes,)
         The labels.
+    feature_importances_ : ndarray of shape (n_features,)
+        Each column's share of the trend, the trees and the metric; sums to one.
     feature_relevance_ : ndarray of shape (n_features,)
-        Each column's share of the trend and of the metric; sums to one. Of more than 500 columns,
-        only the 500 whose class means differ most are used.
+        The same as `feature_importances_`.
+    part_weights_ : dict
+        The weight of each part in the blend, by name.
     smoothing_ : float
         The λ used.
     n_features_in_ : int
         The number of columns seen in `fit`.
+    feature_names_in_ : ndarray of shape (n_features,)
+        Their names, if all were text.
 
     Examples
     --------
@@ -78,7 +98,7 @@ class AdaptivePLCClassifier(Classifier):
     >>> model = AdaptivePLCClassifier().fit(X[:300], y[:300])
     >>> model.score(X[300:], y[300:]) > 0.9
     True
-    >>> np.flatnonzero(model.feature_relevance_ > 0.2).tolist()
+    >>> np.flatnonzero(model.feature_importances_ > 0.2).tolist()
     [0, 1]
     """
 
@@ -90,6 +110,11 @@ class AdaptivePLCClassifier(Classifier):
         trend: bool = True,
         learn_metric: bool = True,
         learn_edges: bool = True,
+        graph: bool = True,
+        depths: int | tuple[int, ...] | None = (3, 10),
+        max_crossings: int = 30,
+        twins: bool = True,
+        class_weight: dict | str | None = None,
         random_state: int | None = 0,
         n_jobs: int | None = None,
     ) -> None:
@@ -98,18 +123,38 @@ class AdaptivePLCClassifier(Classifier):
         self.trend = trend
         self.learn_metric = learn_metric
         self.learn_edges = learn_edges
+        self.graph = graph
+        self.depths = depths
+        self.max_crossings = max_crossings
+        self.twins = twins
+        self.class_weight = class_weight
         self.random_state = random_state
         self.n_jobs = n_jobs
 
-    def fit(self, X: ArrayLike, y: ArrayLike, groups: ArrayLike | None = None) -> Self:
-        """Learn the trend, the graph and the residuals.
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = True
+        tags.input_tags.sparse = True
+        tags.input_tags.string = True
+        return tags
+
+    def fit(
+        self,
+        X: Any,
+        y: ArrayLike,
+        sample_weight: ArrayLike | None = None,
+        groups: ArrayLike | None = None,
+    ) -> Self:
+        """Fit the parts and their blend.
 
         Parameters
         ----------
-        X : array-like of shape (n_samples, n_features)
-            Training rows, in any units.
+        X : data frame, array-like or sparse matrix of shape (n_samples, n_features)
+            Training rows, in any units. Text and category columns are taken as categories.
         y : array-like of shape (n_samples,)
             Labels.
+        sample_weight : array-like of shape (n_samples,), default=None
+            A weight of 2 is the same as the row twice, and 0 the same as leaving it out.
         groups : array-like of shape (n_samples,), default=None
             Rows that belong together, such as one patient's, are held out together.
 
@@ -117,126 +162,197 @@ class AdaptivePLCClassifier(Classifier):
         -------
         self
         """
-        rows, codes = self._training_set(X, y)
-        rng = check.generator(self.random_state)
-        shuffle = rng.permutation(len(rows))
-        units = group_codes(groups, self._order[shuffle])
-        # Classes are numbered by the data, so that not even rounding depends on their names.
-        rows, codes = rows[shuffle], self._class_ranks[codes[shuffle]]
-        fold = deal(codes, units, _FOLDS, rng)
-        Y = np.eye(len(self.classes_))[codes, int(len(self.classes_) == 2) :]
-        self._k = min(check.count("n_neighbors", self.n_neighbors), len(rows) - 1)
-        self._weighted = check.flag("learn_edges", self.learn_edges)
+        smoothing = check.positive_or("auto", "smoothing", self.smoothing)
+        model = self._unfitted_model(smoothing, grouped=groups is not None)
         n_threads = thread_count(self.n_jobs)
+        rng = np.random.default_rng(check.generator(self.random_state).randint(2**31))
+
+        table = as_table(X)
+        validate_data(self, table, y, skip_check_array=True)
+        labels = column_or_1d(y, warn=True)
+        check_consistent_length(table, labels)
+        weights = _row_weights(sample_weight, len(labels))
+        if groups is not None and np.shape(groups) != labels.shape:
+            raise ValueError(f"groups must have shape {labels.shape}; got {np.shape(groups)}.")
+        counted = np.flatnonzero(weights)
+        if len(counted) < len(labels):
+            table = take_rows(table, counted)
+            groups = None if groups is None else np.asarray(groups)[counted]
+        codes = self._encode_labels(labels[counted])
+        self._class_shifts = self._log_class_weights(labels[counted], weights[counted])
+
+        self._intake = Intake().fit(table)
+        data, origins = gather(self._intake.read(table), codes, weights[counted], groups, rng)
+        self._class_ranks = origins.class_ranks
+        self._places = counted[origins.places]
+        self._labels = labels[self._places]
         # The matrices are small, and the model must not depend on the number of threads.
         with single_threaded_blas:
-            self._columns = Columns(rows, codes)
-            (Z, U), levels = self._columns.views(rows), self._columns.levels
-            flat = not check.flag("trend", self.trend)
-            self._trend = Trend(Z, U, levels, Y, flat=flat)
-            if units is not None:
-                self._trend.leave_out_folds(Z, U, Y, fold)
-            self._metric = Metric(Z, levels)
-            if check.flag("learn_metric", self.learn_metric):
-                self._metric.learn(Z, U, codes, units)
-            self._rows = self._metric.embed(Z, U)
-            self._search = EuclideanSearch(self._rows)
-            best = self._best_graph(codes, Y, fold, n_threads)
-            if units is not None and fold.min() < fold.max():
-                best = best._replace(blend=self._blend_by_folds(Z, U, codes, Y, units, fold, best))
-        self._width, self.smoothing_, _, self._residuals, self._blend = best
+            self._model = model.fit(data, origins, rng, n_threads)
 
-        parts = np.array([self._trend.relevance, self._metric.relevance]) + 1e-12
-        shares = (self._blend.strengths + 1e-12) @ (parts / parts.sum(axis=1, keepdims=True))
-        self.feature_relevance_ = np.zeros(self.n_features_in_)
-        self.feature_relevance_[self._columns.kept] = shares / shares.sum()
+        self.part_weights_ = model.weights
+        self.smoothing_ = model.graph.smoothing if model.graph else smoothing or SMOOTHINGS[0]
+        self.feature_importances_ = np.zeros(self.n_features_in_)
+        self.feature_importances_[self._intake.columns] = model.relevance
+        self.feature_relevance_ = self.feature_importances_
         return self
 
-    def _best_graph(self, y: NDArray, Y: NDArray, fold: NDArray, n_threads: int) -> _Candidate:
-        """Choose the edges' width, and then the smoothing, by the loss on held-out labels."""
-        given = check.positive_or("auto", "smoothing", self.smoothing)
-        smoothings = [given] if given else _SMOOTHINGS
-        neighbors = self._search.among_rows(self._rows, self._k, n_threads)
-        spread = self._rows.var(axis=0).sum() or 1.0  # in case most rows are duplicates
-        reach = np.sqrt(np.median(neighbors.squared_distances[:, -1]) + 1e-3 * spread)
+    def decision_function(self, X: Any) -> NDArray:
+        """Compute the score that `explain` takes apart.
 
-        # One problem per fold and class, and a last one per class that sees every label.
-        n_folds = min(_FOLDS, -(-_FOLDS * _VALIDATION_ROWS // len(y)))
-        held = np.flatnonzero(fold < n_folds)
-        seen = np.repeat(fold[:, None] != [*range(n_folds), -1], Y.shape[1], axis=1)
-        # Half the trend, so that the residuals can still overrule it where it is confident.
-        offset = (self._trend.left_out + logit(Y.mean(axis=0))) / 2
-        problems = np.tile(offset, n_folds + 1), np.tile(Y, n_folds + 1), seen
+        Parameters
+        ----------
+        X : data frame, array-like or sparse matrix of shape (n_samples, n_features)
+            Rows in the form given to `fit`.
 
-        def candidate(width: float, smoothing: float, W: csr_array) -> _Candidate:
-            R = solve_residuals(W, *problems, smoothing)
-            unseen = (W @ R).reshape(len(y), n_folds + 1, -1)[held, fold[held]]
-            blend = Blend(self._trend.left_out[held], unseen, y[held])
-            return _Candidate(width, smoothing, W, R[:, -Y.shape[1] :].copy(), blend)
-
-        widths = reach * np.array(_WIDTHS if self._weighted else _WIDTHS[:1])
-        graphs = (self._edges(self._rows, neighbors.indices, width, n_threads) for width in widths)
-        first = [
-            candidate(width, smoothings[0], W) for width, W in zip(widths, graphs, strict=True)
-        ]
-        best = min(first, key=lambda c: c.blend.loss)
-        others = [candidate(best.width, smoothing, best.W) for smoothing in smoothings[1:]]
-        return min([best, *others], key=lambda c: c.blend.loss)
-
-    def _blend_by_folds(
-        self,
-        Z: NDArray,
-        U: NDArray,
-        y: NDArray,
-        Y: NDArray,
-        units: NDArray,
-        fold: NDArray,
-        best: _Candidate,
-    ) -> Blend:
-        """The blend for graphs whose metric never saw the held-out fold.
-
-        A metric can learn a few dozen groups by heart, and would then vouch for the graph.
+        Returns
+        -------
+        ndarray of shape (n_samples,) or (n_samples, n_classes)
+            For two classes, the log odds of the second. For more, each class's log probability
+            less the mean of those.
         """
-        unseen = np.zeros(Y.shape)
-        offset = (self._trend.left_out + logit(Y.mean(axis=0))) / 2
-        for number in np.unique(fold):
-            seen = fold != number
-            metric = Metric(Z, self._columns.levels)
-            if self.learn_metric:
-                metric.learn(Z[seen], U[seen], y[seen], units[seen])
-            rows = metric.embed(Z, U)
-            graph = EuclideanSearch(rows).among_rows(rows, self._k, 1).indices
-            W = self._edges(rows, graph, best.width, 1, rows)
-            R = solve_residuals(
-                W, offset, Y, np.broadcast_to(seen[:, None], Y.shape), best.smoothing
-            )
-            unseen[~seen] = (W @ R)[~seen]
-        return Blend(self._trend.left_out, unseen, y)
+        logits = self._logits(self._queries(X))
+        if len(self.classes_) == 2:
+            return logits[:, 1] - logits[:, 0]
+        return logits - logits.mean(axis=1, keepdims=True)
 
-    def _edges(
-        self,
-        queries: NDArray,
-        graph: NDArray,
-        width: float,
-        n_threads: int,
-        rows: NDArray | None = None,
-    ) -> csr_array:
-        if self._weighted:
-            weights = edge_weights(
-                self._rows if rows is None else rows, queries, graph, width, n_threads
-            )
+    def explain(self, rows: Any, *, label: Any = None, n_neighbors: int = 10) -> Explanation:
+        """Take each row's score apart into columns, pairs of columns and training rows.
+
+        Parameters
+        ----------
+        rows : data frame, array-like or sparse matrix of shape (n_samples, n_features)
+            In the form given to `fit`.
+        label : one of `classes_`, default=None
+            The class whose score is explained. By default, each row's predicted class.
+        n_neighbors : int, default=10
+            How many training rows to list for each row. The others go to the remainder.
+
+        Returns
+        -------
+        Explanation
+            Its contributions add up to its scores, which are those of `decision_function`. With
+            two classes, the sign is turned for the first.
+        """
+        table = self._queries(rows)
+        n_listed = check.count("n_neighbors", n_neighbors, least=0)
+        logits = self._logits(table)
+        proba = softmax(logits, axis=1)
+        if label is None:
+            chosen = self._winners(proba)
+        elif label in self.classes_.tolist():
+            chosen = np.full(len(logits), self.classes_.tolist().index(label))
         else:
-            weights = np.full(graph.shape, 1 / self._k)
-        entries = weights.ravel(), graph.ravel(), np.arange(0, graph.size + 1, self._k)
-        return csr_array(entries, shape=(len(graph), len(self._rows)))
+            raise ValueError(f"label must be one of {self.classes_.tolist()}; got {label!r}.")
 
-    def _posteriors(self, X: NDArray) -> NDArray:
+        # How much each class's logit counts in a row's score, and then each of the model's scores.
+        n_classes = len(self.classes_)
+        contrasts = (chosen[:, None] == np.arange(n_classes)) - 1 / n_classes
+        if n_classes == 2:
+            contrasts *= 2
+        directions = scored(contrasts[:, np.argsort(self._class_ranks)])
+
+        read = self._intake.read(table)
+        views = self._model.bins.views(read)
+        shares = column_shares(self._model, views, directions)
+        by_row = row_shares(self._model, read, views, directions)
+        neighbors, other_rows = neighbor_table(by_row, self._places, self._labels, n_listed)
+        places = self._intake.columns
+        names = pd.Index(getattr(self, "feature_names_in_", range(self.n_features_in_)))[places]
+        return Explanation(
+            label=pd.Series(self.classes_[chosen]),
+            probability=pd.Series(proba[np.arange(len(proba)), chosen]),
+            score=pd.Series((contrasts * logits).sum(axis=1)),
+            baseline=pd.Series(shares.baseline + contrasts @ self._class_shifts),
+            columns=pd.DataFrame(shares.columns, columns=names).iloc[:, np.argsort(places)],
+            pairs=pair_table(shares.pairs, names, len(logits)),
+            neighbors=neighbors,
+            remainder=pd.DataFrame({"other pairs": shares.other_pairs, "other rows": other_rows}),
+        )
+
+    def _unfitted_model(self, smoothing: float | None, *, grouped: bool) -> AdaptiveModel:
+        graph = Graph(
+            n_neighbors=check.count("n_neighbors", self.n_neighbors),
+            smoothings=(smoothing,) if smoothing else SMOOTHINGS,
+            weighted=check.flag("learn_edges", self.learn_edges),
+        )
+        max_crossings = check.count("max_crossings", self.max_crossings, least=0)
+        depths = _depths(self.depths)
+        return AdaptiveModel(
+            trend=Trend() if check.flag("trend", self.trend) else None,
+            conjunctions=Conjunctions(depths, max_crossings) if depths else None,
+            vote=Vote() if check.flag("learn_metric", self.learn_metric) else None,
+            graph=graph if check.flag("graph", self.graph) else None,
+            # With groups, equal rows of different groups already meet in validation.
+            twins=Twins() if check.flag("twins", self.twins) and not grouped else None,
+        )
+
+    def _encode_labels(self, y: NDArray) -> NDArray:
+        try:
+            if y.dtype.kind == "f":
+                check_array(y, ensure_2d=False, input_name="y")
+            if y.dtype.kind not in "biuU":  # these cannot be continuous
+                check_classification_targets(y)
+            self.classes_, codes = np.unique(y, return_inverse=True)
+        except TypeError as error:
+            raise ValueError(f"y has missing labels, or labels of several types: {error}") from None
+        if len(self.classes_) < 2:
+            raise ValueError(f"y has only one class, {y[0]}; a classifier needs at least two.")
+        return codes
+
+    def _log_class_weights(self, y: NDArray, weights: NDArray) -> NDArray:
+        given = self.class_weight
+        if given is None:
+            return np.zeros(len(self.classes_))
+        if not isinstance(given, dict) and not (isinstance(given, str) and given == "balanced"):
+            raise ValueError(f'class_weight must be a dict, "balanced" or None; got {given!r}.')
+        factors = compute_class_weight(given, classes=self.classes_, y=y, sample_weight=weights)
+        if not (np.isfinite(factors).all() and factors.min() >= 0 and factors.any()):
+            raise ValueError(f"class_weight must be non-negative, and not all zero; got {given!r}.")
+        return np.log(np.maximum(factors / factors.max(), 1e-300))
+
+    def _queries(self, X: Any, **checks: Any) -> Any:
+        check_is_fitted(self)
+        return validate_data(self, as_table(X), reset=False, skip_check_array=True)
+
+    def _logits(self, table: Any) -> NDArray:
+        # A sparse matrix is made dense one block at a time.
+        rows: Rows | None = None if sparse.issparse(table) else self._intake.read(table)
+
         def predict(block: slice) -> NDArray:
-            Z, U = self._columns.views(X[block])
-            queries = self._metric.embed(Z, U)
-            graph = self._search.query(queries, self._k, 1).indices
-            residuals = self._edges(queries, graph, self._width, 1) @ self._residuals
-            return self._blend.probabilities(self._trend.log_odds(Z, U), residuals)
+            some = self._intake.read(table[block]) if rows is None else rows.take(block)
+            return as_logits(self._model.scores(some))
 
-        proba = np.vstack(map_blocks(predict, len(X), 2048, self.n_jobs))
-        return proba[:, self._class_ranks]
+        size = min(_BLOCK_ROWS, _BLOCK_CELLS // self._model.n_columns)
+        logits = np.vstack(map_blocks(predict, table.shape[0], size, self.n_jobs))
+        return logits[:, self._class_ranks] + self._class_shifts
+
+    def _posteriors(self, X: Any) -> NDArray:
+        return softmax(self._logits(X), axis=1)
+
+
+def _row_weights(sample_weight: ArrayLike | None, n_rows: int) -> NDArray:
+    if sample_weight is None:
+        return np.ones(n_rows)
+    if np.isscalar(sample_weight):
+        sample_weight = np.full(n_rows, sample_weight)
+    weights = check_array(
+        sample_weight, ensure_2d=False, dtype=np.float64, input_name="sample_weight"
+    )
+    if weights.shape != (n_rows,):
+        raise ValueError(f"sample_weight must have shape {(n_rows,)}; got {weights.shape}.")
+    if weights.min() < 0:
+        raise ValueError(f"sample_weight must not be negative; got {weights.min()}.")
+    if not weights.any():
+        raise ValueError("sample_weight is zero for every row; at least one weight must be more.")
+    return weights
+
+
+def _depths(depths: Any) -> tuple[int, ...]:
+    if depths is None:
+        return ()
+    items = np.ravel(np.array(depths, dtype=object)).tolist()
+    counts = sorted({check.count("depths", depth) for depth in items})
+    if not counts or counts[-1] > _MAX_DEPTH:
+        raise ValueError(f"depths must be None, or from 1 to {_MAX_DEPTH}; got {depths!r}.")
+    return tuple(counts)

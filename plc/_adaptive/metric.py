@@ -1,89 +1,169 @@
-"""The metric: a linear map under which a row's near neighbours predict its label.
+"""The metric: a linear map of the terms under which a row's near neighbours predict its label.
 
-Rows go to (Z + mix (V - Z)) diag(exp(scale + weights)) (I + shear), where Z holds the standard
-scores and V the standardised quantiles. Penalties draw mix, weights and shear towards zero.
+A row picks a neighbour with odds exp(-distance). The map is exp(scale + gain of the term's column)
+times a matrix, and raises the penalized log probability that the pick is of the row's class.
 """
+
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from plc._core.neighbors import EuclideanSearch
+from plc._adaptive.arithmetic import exp_of_negative, vectorised
+from plc._adaptive.basis import CURVE
 
-_STEPS = 30
-_BATCH, _POOL = 200, 2000  # rows predicted in a step, and rows that they may choose from
-_LABEL_NOISE = 0.03  # keeps one hopeless row from steering the metric
+_DIMENSIONS = 32
+_FIRST_SPREAD = 6.0  # of the rows around their mean
+_BATCH = 256  # rows predicted in a step
+_POOL = 768  # rows that they may pick from
+_LABEL_NOISE = 0.01  # keeps one hopeless row from steering the metric
+_SMOOTHING = 1e-3  # added to squared distances, whose root has no slope at zero
+_FAR = 1e9
+# The gains move much faster than the matrix, so that idle columns fade before they are fitted.
+_MATRIX_RATE = 0.007
+_GAIN_RATE = 0.12
+_MATRIX_PENALTY = 10.0
+_GAIN_PENALTY = 3.0
+_AVERAGING = 8  # the result averages about the last eighth of the steps
+
+
+class Examples(NamedTuple):
+    terms: NDArray
+    y: NDArray
+    weights: NDArray
+    units: NDArray
+
+    def take(self, rows: NDArray | slice) -> "Examples":
+        return Examples(self.terms[rows], self.y[rows], self.weights[rows], self.units[rows])
+
+
+class _Adam:
+    """Steps of about `rate`, with one scale for each row of a matrix."""
+
+    def __init__(self, rate: float) -> None:
+        self.rate = rate
+        self.momentum: NDArray | float = 0.0
+        self.squares: NDArray | float = 0.0
+        self.n_steps = 0
+
+    def step(self, gradient: NDArray) -> NDArray:
+        self.n_steps += 1
+        squares = np.square(gradient)
+        if gradient.ndim == 2:
+            squares = squares.mean(axis=1, keepdims=True)
+        self.momentum = 0.8 * self.momentum + 0.2 * gradient
+        self.squares = 0.98 * self.squares + 0.02 * squares
+        typical = np.sqrt(self.squares / (1 - 0.98**self.n_steps))
+        return self.rate * self.momentum / (typical + 1e-7)
 
 
 class Metric:
-    """For rows in random order."""
+    """Starts as a random rotation of the lines and marks; `improve` takes steps from there."""
 
-    def __init__(self, Z: NDArray, levels: NDArray) -> None:
-        self.graded, d = levels > 2, len(levels)
-        pool = np.ascontiguousarray(Z[:_POOL])
-        tenth = (
-            EuclideanSearch(pool)
-            .query(pool[:_BATCH], min(11, len(pool)), 1)
-            .squared_distances[:, -1]
-        )
-        self.theta = np.zeros(2 + d + d * d)  # mix, scale, weights, shear
-        self.theta[1] = np.log(3 / max(np.median(tenth), 0.02 * d)) / 2
+    def __init__(
+        self, examples: Examples, kinds: NDArray, owners: NDArray, rng: np.random.Generator
+    ) -> None:
+        self._examples = examples
+        self._owners = np.unique(owners, return_inverse=True)[1]
+        self._rng = rng
+        straight = kinds != CURVE
+        n_straight = int(straight.sum())
+        rotation = np.linalg.qr(rng.normal(size=(max(n_straight, _DIMENSIONS), _DIMENSIONS)))[0]
+        self._start = np.zeros((len(kinds), _DIMENSIONS), np.float32)
+        self._start[straight] = rotation[:n_straight] * max(n_straight / _DIMENSIONS, 1) ** 0.5
+        self._matrix = self._start.copy()
+        spread = np.square(examples.terms[:_POOL, straight]).sum() / len(examples.y[:_POOL])
+        self._gains = np.zeros(self._owners.max() + 2)  # the last is the scale
+        self._gains[-1] = np.log(_FIRST_SPREAD / (spread + 1e-3) ** 0.5)
+        self._matrix_steps = _Adam(_MATRIX_RATE)
+        self._gain_steps = _Adam(_GAIN_RATE)
+        self._shares = (np.bincount(examples.y) / len(examples.y)).astype(np.float32)
+        self.map = self._factors() * self._matrix
 
-    def learn(self, Z: NDArray, U: NDArray, y: NDArray, groups: NDArray | None) -> None:
-        """Raise the penalized leave-one-out likelihood, by Adam with a falling rate."""
-        n, d = Z.shape
-        sizes = [1, 1, d, d * d]
-        penalties = np.repeat([10, 0, 6, 10 * d], sizes)
-        rates = np.repeat([0.125, 0.25, 0.25, 0.15 / d**0.5], sizes)
-        shift, priors = self._shift(Z, U), np.bincount(y)[y] / n
-        momentum = squares = np.zeros(len(self.theta))
-        for step in range(_STEPS):
-            rows = (step * _BATCH + np.arange(min(n, _POOL))) % n
-            units = None if groups is None else groups[rows]
-            gradient = n * self.gradient(Z[rows], shift[rows], y[rows], priors[rows], units)
-            gradient -= penalties * self.theta
-            momentum, squares = 0.7 * momentum + 0.3 * gradient, squares + gradient**2
-            self.theta += (
-                rates * (1 - step / _STEPS) * momentum / (np.sqrt(squares / (step + 1)) + 1e-3)
-            )
-            self.theta[0] = np.clip(self.theta[0], 0, 1)
+    def improve(self, n_steps: int) -> None:
+        n_rows = len(self._examples.y)
+        for _ in range(n_steps):
+            pool = self._examples.take(self._rng.choice(n_rows, min(_POOL, n_rows), replace=False))
+            factors = self._factors()
+            current = factors * self._matrix
+            by_map = likelihood_gradient(current, pool, self._shares)
 
-    def gradient(
-        self, Z: NDArray, shift: NDArray, y: NDArray, priors: NDArray, groups: NDArray | None = None
-    ) -> NDArray:
-        """Of the first rows' mean log likelihood, if each picks a neighbour with odds exp(-d²)."""
-        units, matrix = self._matrix()
-        inputs = Z + self.theta[0] * shift
-        E = (inputs @ matrix).astype(np.float32)
-        batch = slice(_BATCH)
-        odds = 2 * E[batch] @ E.T - np.square(E).sum(axis=1)
-        np.fill_diagonal(odds, -np.inf)
-        if groups is not None:  # finite, in case there is no other group to pick from
-            odds[groups[batch, None] == groups] = -1e30
-        odds -= odds.max(axis=1, keepdims=True)
-        np.exp(odds.clip(min=-40, out=odds), out=odds)
-        same, total = y[batch, None] == y, odds.sum(axis=1)
-        right = (odds * same).sum(axis=1) / total
-        likelihood = right + _LABEL_NOISE / (1 - _LABEL_NOISE) * priors[batch].astype(np.float32)
-        pull = odds  # the derivative in -d² of each pair; its rows sum to zero
-        pull *= same - right[:, None]
-        pull /= (total * likelihood * len(right) / 2)[:, None]
-        by_row = pull.T @ E[batch] - pull.sum(axis=0)[:, None] * E
-        by_row[batch] += pull @ E
-        by_matrix = inputs.T @ by_row
-        by_weight, by_mix = (by_matrix * matrix).sum(axis=1), (shift.T @ by_row * matrix).sum()
-        return np.concatenate([[by_mix, by_weight.sum()], by_weight, (units * by_matrix).ravel()])
+            by_gain = np.bincount(self._owners, (by_map * current).sum(axis=1))
+            by_scale = by_gain.sum()
+            by_gain -= _GAIN_PENALTY / n_rows * self._gains[:-1]
+            by_matrix = by_map * factors - _MATRIX_PENALTY / n_rows * (self._matrix - self._start)
+            self._gains += self._gain_steps.step(np.append(by_gain, by_scale))
+            self._matrix += self._matrix_steps.step(by_matrix)
 
-    def embed(self, Z: NDArray, U: NDArray) -> NDArray:
-        return (Z + self.theta[0] * self._shift(Z, U)) @ self._matrix()[1]
+            newest = _AVERAGING / (self._gain_steps.n_steps + _AVERAGING - 1)
+            self.map = self.map + newest * (self._factors() * self._matrix - self.map)
 
-    @property
-    def relevance(self) -> NDArray:
-        return np.square(self._matrix()[1]).sum(axis=1)
+    def _factors(self) -> NDArray:
+        # Separable classes would raise the gains for ever.
+        exponents = np.minimum(self._gains[self._owners] + self._gains[-1], 8)
+        return np.exp(exponents, dtype=np.float32)[:, None]
 
-    def _shift(self, Z: NDArray, U: NDArray) -> NDArray:
-        return ((U - 0.5) * 12**0.5 - Z) * self.graded
 
-    def _matrix(self) -> tuple[NDArray, NDArray]:
-        d = len(self.graded)
-        units = np.exp(self.theta[1] + self.theta[2 : 2 + d, None])
-        return units, units * (np.eye(d) + self.theta[2 + d :].reshape(d, d))
+def likelihood_gradient(matrix: NDArray, pool: Examples, shares: NDArray) -> NDArray:
+    """Of the first rows' mean log likelihood, when they pick from the pool's other units."""
+    points = pool.terms @ matrix
+    norms = np.einsum("ij,ij->i", points, points)
+    batch = points[:_BATCH]
+    products = batch @ points.T
+    distances = np.empty_like(products)
+    to_distances(products, norms, norms, distances)
+    _keep_apart(distances, pool.units)
+    pull = products  # its memory is free again
+    to_odds(distances, distances.min(axis=1), pool.weights, pull)
+    _to_pull(pull, distances, pool.y, pool.weights, _LABEL_NOISE * shares[pool.y])
+
+    ones = np.ones(len(points), np.float32)  # BLAS sums faster than NumPy
+    by_point = pull.T @ batch - (ones[:_BATCH] @ pull)[:, None] * points
+    by_point[:_BATCH] += pull @ points - (pull @ ones)[:, None] * batch
+    return pool.terms.T @ by_point / len(batch)
+
+
+@vectorised
+def to_distances(
+    products: NDArray, row_norms: NDArray, column_norms: NDArray, out: NDArray
+) -> None:
+    for i in range(len(products)):
+        norm = row_norms[i]
+        for j in range(products.shape[1]):
+            squared = np.float32(norm + column_norms[j] - products[i, j] - products[i, j])
+            out[i, j] = np.sqrt(max(squared, np.float32(0)) + np.float32(_SMOOTHING))
+
+
+@vectorised
+def to_odds(distances: NDArray, nearest: NDArray, weights: NDArray, out: NDArray) -> None:
+    for i in range(len(distances)):
+        least = nearest[i]
+        for j in range(distances.shape[1]):
+            out[i, j] = weights[j] * exp_of_negative(least - distances[i, j])
+
+
+@vectorised
+def _keep_apart(distances: NDArray, units: NDArray) -> None:
+    for i in range(len(distances)):
+        for j in range(distances.shape[1]):
+            distances[i, j] = np.float32(_FAR) if units[i] == units[j] else distances[i, j]
+
+
+@vectorised
+def _to_pull(
+    odds: NDArray, distances: NDArray, y: NDArray, weights: NDArray, floors: NDArray
+) -> None:
+    """Replace the odds by the log likelihood's derivative in -distance, over the distance."""
+    zero = np.float32(0)
+    for i in range(len(odds)):
+        label = y[i]
+        total = np.float32(1e-30)
+        right = zero
+        for j in range(odds.shape[1]):
+            total += odds[i, j]
+            right += odds[i, j] if y[j] == label else zero
+        right /= total
+        factor = weights[i] / (total * (right + floors[i]))
+        for j in range(odds.shape[1]):
+            surprise = np.float32(1) - right if y[j] == label else -right
+            odds[i, j] *= factor * surprise / distances[i, j]

@@ -18,7 +18,7 @@ SHRINK = 0.02
 def solve_residuals(
     W: sparse.csr_array, trend: NDArray, Y: NDArray, seen: NDArray, smoothing: float, steps: int = 3
 ) -> NDArray:
-    """Solve one problem per column, in which only the labels marked in `seen` count.
+    """Solve one problem per column, in which each label has the weight given in `seen`.
 
     Each Newton step takes six of preconditioned conjugate gradients.
     """

@@ -1,135 +1,175 @@
-"""The trend: log odds that add up a line and a smooth curve in each column.
+"""The trend: log odds that add up a line and a smooth curve in each column, and levels' effects.
 
 Each class is fitted against the rest by ridge-penalized likelihood. The penalties, one for each
-line and each curve, maximise the evidence by MacKay's updates.
+column's line, curve and marks, maximise the evidence by MacKay's updates.
 """
+
+from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy import linalg, sparse
 from scipy.linalg import lapack
 from scipy.special import expit, log_expit
 
+from plc._adaptive.basis import LINE, Basis, member_rows, screen_terms
+from plc._adaptive.bins import Bins, Views
+from plc._adaptive.training import TrainingSet
+
 _HARMONICS = 4
-_MAX_TERMS = 750  # wide data gets fewer harmonics
-_POOLING = 5.0  # a term's variance is drawn to that of its kind as by this many observations
+_MAX_TERMS = 500
+_STEP_WORK = 1.5e9  # rows × terms² × classes in a Newton step, beyond which terms are screened
+_MIN_TERMS = 60
+_MANY_CLASSES = 30  # beyond this, one normal model serves all classes
+_POOLING = 5.0  # a variance is drawn to that of its kind as by this many observations
 _FIRST_VARIANCE = 0.1
+_INTERCEPT_PENALTY = 0.01
+_TEMPER = 4.0
 
 
 class Trend:
-    """For scores Z, quantiles U and a 0/1 column of Y for each class that is fitted."""
+    """One additive model per fold; new rows get their mean."""
 
-    def __init__(self, Z: NDArray, U: NDArray, levels: NDArray, Y: NDArray, *, flat: bool) -> None:
-        d = len(levels)
-        self.levels = levels
-        self.gain = 0.0 if flat else 1.0
-        harmonics = np.arange(1, min(_HARMONICS, _MAX_TERMS // d - 1) + 1)
-        which, self.curved = np.nonzero(levels > np.maximum(harmonics, 2)[:, None])
-        self.harmonic = harmonics[which]
-        basis = self._basis(Z, U)
-        self.center = basis.mean(axis=0) * (np.arange(basis.shape[1]) > 0)
-        basis -= self.center
-        self.weights = np.zeros((Y.shape[1], basis.shape[1]))
-        columns = np.concatenate([np.arange(d), self.curved])
-        groups = columns + d * (np.arange(len(columns)) >= d)
-        variances = np.full((2, d), _FIRST_VARIANCE)  # of the lines and of the curves
+    def fit(self, data: TrainingSet, bins: Bins, views: Views) -> Self:
+        self.basis = Basis(_HARMONICS).fit(bins, views)
+        self._normal = data.n_classes > _MANY_CLASSES
+        terms = self.basis.terms(views.take(slice(self.basis.n_rows)))
+        self._shares = data.shares
+        members = [self._fit_member(data, terms, fold) for fold in range(data.n_folds)]
+        self._weights = np.mean(members, axis=0)
 
-        # Lines first: curves would soak up a sharp linear boundary before its penalty had fallen.
-        lines = np.ascontiguousarray(basis[:, : d + 1]), Y, self.weights[:, : d + 1], groups[:d]
-        _learn_variances(*lines, variances[:1], pooling=1e9, steps=50)
-        _learn_variances(basis, Y, self.weights, groups, variances, pooling=_POOLING, steps=8)
+        terms = terms[: data.n_validated]
+        self.held_out = np.empty((len(terms), self._weights.shape[1]))
+        for fold, weights in enumerate(members):
+            held = data.folds[: len(terms)] == fold
+            self.held_out[held] = self._link(weights[0] + terms[held] @ weights[1:])
+        sizes = np.square(self._weights[1:]).sum(axis=1) * terms.var(axis=0)
+        self.relevance = np.sqrt(np.bincount(self.basis.owners, sizes))
+        return self
 
-        #: Each training row's log odds had it been left out, by one Newton step.
-        self.left_out = np.empty(Y.shape)
-        for g, (y, w) in enumerate(zip(Y.T, self.weights, strict=True)):
-            root = _newton_step(basis, y, w, _penalties(variances, groups))
-            f, leverage = basis @ w, np.square(basis @ root.T).sum(axis=1)
-            p = expit(f)
-            self.left_out[:, g] = f - leverage * (y - p) / np.maximum(
-                1 - p * (1 - p) * leverage, 0.01
+    def scores(self, views: Views) -> NDArray:
+        return self._link(self._weights[0] + self.basis.terms(views) @ self._weights[1:])
+
+    def contributions(self, views: Views, n_columns: int) -> tuple[NDArray, NDArray]:
+        """The score of an average row, and by row, column and class what is added to that."""
+        by_column = np.zeros((len(views.bins), n_columns, self._weights.shape[1]))
+        terms = self.basis.terms(views)
+        for term, owner in enumerate(self.basis.owners):
+            by_column[:, owner] += terms[:, term, None] * self._weights[1 + term]
+        # The link bends the sum, so each column's part is scaled by the slope of the chord.
+        intercept = self._weights[0]
+        rise = by_column.sum(axis=1)
+        rise[np.abs(rise) < 1e-9] = 1e-9
+        slope = (self._link(intercept + rise) - self._link(intercept)) / rise
+        return self._link(intercept), by_column * slope[:, None]
+
+    def _link(self, sums: NDArray) -> NDArray:
+        if self._normal:
+            return sums
+        # Separable classes and outlying rows give odds so extreme that nothing could correct them.
+        log_odds = _TEMPER * np.arcsinh(sums / _TEMPER)
+        return log_odds if sums.shape[-1] == 1 else log_expit(log_odds)
+
+    def _fit_member(self, data: TrainingSet, terms: NDArray, fold: int) -> NDArray:
+        """The intercept and each term's weight, by class, from the rows outside `fold`."""
+        rows = member_rows(data, fold, len(terms))
+        Y = data.targets(rows)
+        affordable = (_STEP_WORK / max(Y.size, 1)) ** 0.5
+        limit = _MAX_TERMS if self._normal else int(np.clip(affordable, _MIN_TERMS, _MAX_TERMS))
+        kept = screen_terms(terms, data, rows, limit)
+        seen = terms[np.ix_(rows, kept)]
+        row_weights = data.weights[rows].astype(np.float64)
+        if self._normal:
+            fitted = fit_normal(seen, Y, row_weights, self._shares)
+        else:
+            fitted = fit_logistic(
+                seen, Y, row_weights, self.basis.kinds[kept], self.basis.owners[kept]
             )
-        self.left_out = _temper(self.left_out)
-        parts = (
-            basis[:, 1:][:, columns == j] @ self.weights[:, 1:][:, columns == j].T for j in range(d)
-        )
-        self.relevance = np.array([np.sqrt(part.var(axis=0).sum()) for part in parts])
-
-    def leave_out_folds(self, Z: NDArray, U: NDArray, Y: NDArray, fold: NDArray) -> None:
-        """Replace `left_out` by the log odds of trends that never saw the row's fold."""
-        if fold.min() == fold.max():
-            return
-        for held in (fold == number for number in np.unique(fold)):
-            others = Trend(Z[~held], U[~held], self.levels, Y[~held], flat=not self.gain)
-            self.left_out[held] = others.log_odds(Z[held], U[held])
-
-    def log_odds(self, Z: NDArray, U: NDArray) -> NDArray:
-        return _temper((self._basis(Z, U) - self.center) @ self.weights.T)
-
-    def _basis(self, Z: NDArray, U: NDArray) -> NDArray:
-        angles = np.pi * self.harmonic * U.take(self.curved, axis=1)
-        # NumPy vectorises the cosine only in float32.
-        curves = np.cos(angles, dtype=np.float32) * (2**0.5 / self.harmonic)
-        return np.column_stack([np.ones(len(Z)), self.gain * Z, self.gain * curves])
+        weights = np.zeros((1 + terms.shape[1], Y.shape[1]))
+        weights[np.append(0, 1 + kept)] = fitted
+        return weights
 
 
-def _temper(log_odds: NDArray) -> NDArray:
-    """Separable classes and outlying rows give odds so extreme that nothing could correct them."""
-    return 4 * np.arcsinh(log_odds / 4)
+def fit_normal(terms: NDArray, Y: NDArray, row_weights: NDArray, shares: NDArray) -> NDArray:
+    """Normal classes with one covariance. Each mean and the covariance get one row's prior."""
+    membership = sparse.csr_array(Y * row_weights[:, None])
+    means = membership.T @ terms / (membership.sum(axis=0)[:, None] + 1)
+    within = (terms - Y @ means) * np.sqrt(row_weights)[:, None]
+    n_terms = terms.shape[1]
+    covariance = (within.T @ within + n_terms * np.eye(n_terms)) / (len(terms) + n_terms)
+    slopes = linalg.solve(covariance, means.T, assume_a="pos")
+    return np.vstack([np.log(shares) - (means.T * slopes).sum(axis=0) / 2, slopes])
 
 
-def _learn_variances(
-    basis: NDArray,
-    Y: NDArray,
-    weights: NDArray,
-    groups: NDArray,
-    variances: NDArray,
-    *,
-    pooling: float,
-    steps: int,
-) -> None:
-    """Alternate Newton steps on `weights` with updates of `variances`, both in place."""
-    for step in range(steps):
-        penalties = _penalties(variances, groups)
-        roots = (_newton_step(basis, y, w, penalties) for y, w in zip(Y.T, weights, strict=True))
-        # How far the data, and not the penalty, determines each weight.
-        determined = sum(1 - penalties * np.square(root).sum(axis=0) for root in roots)
-        if step == 0:
-            continue
-        squares, counts = (
-            np.bincount(groups, values[1:], variances.size).reshape(variances.shape)
-            for values in (np.square(weights).sum(axis=0), np.asarray(determined))
-        )
-        pooled = (squares.sum(axis=1) + 1e-3) / (counts.sum(axis=1) + 0.1)
-        new = np.minimum((squares + pooling * pooled[:, None]) / (counts + pooling), 1e10)
-        settled = np.allclose(new, variances, rtol=0.05)
-        variances[:] = new
-        if settled:
-            return
+def fit_logistic(
+    terms: NDArray, Y: NDArray, row_weights: NDArray, kinds: NDArray, owners: NDArray
+) -> NDArray:
+    """The intercept and each term's weight, for each column of Y."""
+    design = np.column_stack([np.ones(len(terms)), terms])
+    Y = np.ascontiguousarray(Y.T, dtype=np.float64)
+    weights = np.zeros((len(Y), design.shape[1]))
+    positives = Y @ row_weights
+    weights[:, 0] = np.log((positives + 0.5) / (row_weights.sum() - positives + 0.5))
+    variances = np.full(len(kinds), _FIRST_VARIANCE)
+    families = np.unique(3 * owners + kinds, return_inverse=True)[1]
+
+    # Lines first: curves would soak up a sharp linear boundary before its penalty had fallen.
+    for chosen, pooling, steps in (kinds == LINE, 1e9, 60), (kinds >= LINE, _POOLING, 6):
+        columns = np.append(True, chosen)
+        part = np.ascontiguousarray(design[:, columns])
+        fitted = weights[:, columns]
+        for step in range(steps):
+            penalties = np.append(_INTERCEPT_PENALTY, 1 / variances[chosen])
+            determined = np.zeros(len(penalties))
+            for y, w in zip(Y, fitted, strict=True):
+                determined += 1 - penalties * newton_step(part, y, row_weights, w, penalties)
+            if step == 0:
+                continue
+            squares = np.square(fitted[:, 1:]).sum(axis=0)
+            new = _mackay(squares, determined[1:], kinds[chosen], families[chosen], pooling)
+            settled = (np.abs(new - variances[chosen]) < 0.05 * new).all()
+            variances[chosen] = new
+            if settled:
+                break
+        weights[:, columns] = fitted
+    return weights.T
 
 
-def _penalties(variances: NDArray, groups: NDArray) -> NDArray:
-    return np.concatenate([[0.01], 1 / variances.ravel()[groups]])  # the intercept is nearly free
+def _mackay(
+    squares: NDArray, determined: NDArray, kinds: NDArray, families: NDArray, pooling: float
+) -> NDArray:
+    """A family's variance is its squared weights over the number that the data determines."""
+
+    def total(values: NDArray, labels: NDArray) -> NDArray:
+        return np.bincount(labels, values)[labels]
+
+    determined = np.maximum(determined, 0)
+    pooled = (total(squares, kinds) + 1e-3) / (total(determined, kinds) + 0.1)
+    own = (total(squares, families) + pooling * pooled) / (total(determined, families) + pooling)
+    return np.minimum(own, 1e10)
 
 
-def _newton_step(basis: NDArray, y: NDArray, w: NDArray, penalties: NDArray) -> NDArray:
-    """Improve w in place, and return R such that R'R is its covariance."""
-    f, sign = basis @ w, 2 * y - 1
-    p = expit(f)
-    weighted = basis * np.sqrt(p * (1 - p))[:, None]
+def newton_step(
+    design: NDArray, y: NDArray, row_weights: NDArray, w: NDArray, penalties: NDArray
+) -> NDArray:
+    """Improve w in place, and return its posterior variances."""
+    log_odds = design @ w
+    p = expit(log_odds)
+    weighted = design * np.sqrt(row_weights * p * (1 - p))[:, None]
     hessian = weighted.T @ weighted
-    hessian.flat[:: len(w) + 1] += penalties + 1e-14 * hessian.diagonal()
+    hessian.flat[:: len(w) + 1] += penalties + 1e-12 * hessian.diagonal()
     root = lapack.dtrtri(lapack.dpotrf(hessian.T, lower=True)[0], lower=True)[0]
-    step = root.T @ (root @ (basis.T @ (y - p) - penalties * w))
-    move = basis @ step
+    step = root.T @ (root @ (design.T @ (row_weights * (y - p)) - penalties * w))
+    move = design @ step
 
     def objective(size: float) -> float:
-        return (
-            log_expit(sign * (f + size * move)).sum() - penalties @ np.square(w + size * step) / 2
-        )
+        likelihood = row_weights @ log_expit((2 * y - 1) * (log_odds + size * move))
+        return likelihood - penalties @ np.square(w + size * step) / 2
 
     size = 1.0
-    if np.abs(move).max() > 1:  # shorter steps cannot overshoot
+    if np.abs(move).max(initial=0) > 1:  # shorter steps cannot overshoot
         before = objective(0)
         while size > 1e-6 and objective(size) < before:
             size /= 2
     w += size * step
-    return root
+    return np.einsum("ij,ij->j", root, root)

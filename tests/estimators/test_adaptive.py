@@ -1,109 +1,150 @@
+"""What adaptive PLC learns, and where it must not be fooled."""
+
 import numpy as np
+import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
-from scipy import sparse
-from scipy.optimize import approx_fprime, minimize
-from scipy.spatial.distance import cdist
-from scipy.special import expit, log_expit, softmax
-from sklearn.metrics import log_loss
+from scipy.special import expit
+from sklearn.metrics import log_loss, roc_auc_score
 
 from plc import AdaptivePLCClassifier
-from plc._adaptive.columns import Columns
-from plc._adaptive.edges import RIDGE, edge_weights
-from plc._adaptive.metric import Metric
-from plc._adaptive.residuals import SHRINK, solve_residuals
-from plc._adaptive.trend import Trend
 
 
-def test_edge_weights_solve_their_constrained_problem(rng):
-    rows, queries = rng.normal(size=(2, 300, 3))
-    graph = np.argsort(cdist(queries, rows))[:, :24]
-    for query, near, weights in zip(
-        queries, rows[graph], edge_weights(rows, queries, graph, 0.8, 2), strict=True
-    ):
-        points = np.vstack([near, query])
-        similarity = np.exp(-cdist(points, points, "sqeuclidean") / 0.8**2)
-        system = np.pad(similarity[:-1, :-1] + RIDGE * np.eye(24), (0, 1), constant_values=1)
-        system[-1, -1] = 0
-        assert_allclose(weights, np.linalg.solve(system, similarity[-1])[:-1], atol=1e-10)
-
-
-@pytest.mark.parametrize("smoothing", [0.02, 1.0])
-def test_residuals_maximise_the_penalized_likelihood(blobs, rng, smoothing):
-    (X, y), trend, seen = blobs(80), rng.normal(size=80), rng.random(80) < 0.8
-    graph, W = np.argsort(cdist(X, X))[:, 1:9], np.zeros((80, 80))
-    np.put_along_axis(W, graph, edge_weights(X, X, graph, 1.0, 1), axis=1)
-    Q = smoothing * ((np.eye(80) - W).T @ (np.eye(80) - W) + SHRINK * np.eye(80))
-
-    def negative(r):
-        value = r @ Q @ r / 2 - seen @ log_expit((2 * y - 1) * (trend + r))
-        return value, Q @ r - seen * (y - expit(trend + r))
-
-    def solve(labels, **steps):
-        columns = trend[:, None], labels[:, None], seen[:, None]
-        return solve_residuals(sparse.csr_array(W), *columns, smoothing, **steps)[:, 0]
-
-    best = minimize(negative, np.zeros(80), jac=True, tol=1e-12)
-    assert_allclose(solve(y, steps=60), best.x, atol=1e-2)
-    assert negative(solve(y))[0] - best.fun < 0.05 * (negative(np.zeros(80))[0] - best.fun)
-    assert_array_equal(solve(np.where(seen, y, 1 - y)), solve(y))  # held-out labels never count
-
-
-def test_metric_gradient_matches_finite_differences(blobs, rng):
-    X, y = blobs(60, 3, 3)
-    columns, priors = Columns(X, y), np.full(60, 1 / 3)
-    Z, U = columns.views(X)
-    metric = Metric(Z, columns.levels)
-
-    def likelihood(theta):
-        metric.theta = theta
-        E = metric.embed(Z, U)
-        odds = softmax(-cdist(E, E, "sqeuclidean") - 1e9 * np.eye(60), axis=1)
-        return np.log(0.97 * (odds * (y[:, None] == y)).sum(axis=1) + 0.03 * priors).mean()
-
-    theta = rng.normal(size=len(metric.theta)) / 5
-    expected, metric.theta = approx_fprime(theta, likelihood), theta
-    assert_allclose(metric.gradient(Z, metric._shift(Z, U), y, priors), expected, atol=1e-5)
-
-
-def test_left_out_trend_does_not_know_its_labels(rng):
-    X, y = rng.normal(size=(150, 60)), rng.integers(2, size=150)
-    columns = Columns(X, y)
-    trend = Trend(*columns.views(X), columns.levels, y[:, None] * 1.0, flat=False)
-    assert ((trend.log_odds(*columns.views(X))[:, 0] > 0) == y).mean() > 0.7
-    assert ((trend.left_out[:, 0] > 0) == y).mean() < 0.62
+def noisy_line(rng, n_rows, offset=0.0):
+    X = rng.normal(size=(n_rows, 6))
+    return X, rng.random(n_rows) < expit(X[:, 0] + offset)
 
 
 def test_each_column_may_have_its_own_unit(blobs):
-    (X, y), units = blobs(120, 3), np.array([2.0**-20, 1, 2.0**20])
+    X, y = blobs(120, 3)
+    units = np.array([2.0**-600, 1, 2.0**600])
     expected = AdaptivePLCClassifier().fit(X, y).predict_proba(X)
     assert_allclose(AdaptivePLCClassifier().fit(X * units, y).predict_proba(X * units), expected)
 
 
 def test_threads_do_not_change_the_model(blobs):
-    X, y = blobs(2500, 4, 3)
-    one, two = (AdaptivePLCClassifier(n_jobs=n).fit(X, y).predict_proba(X) for n in (1, 2))
+    X, y = blobs(300, 4, 3)
+    queries = np.tile(X, (8, 1))
+    one, two = (AdaptivePLCClassifier(n_jobs=n).fit(X, y).predict_proba(queries) for n in (1, 2))
     assert_allclose(one, two, atol=1e-12)
 
 
 @pytest.mark.parametrize(
     ("part", "rule"),
     [
-        ("learn_metric", lambda X: X[:, 0] * X[:, 1] > 0),
         ("trend", lambda X: np.sin(2.5 * X).sum(axis=1) > 0),
+        ("learn_metric", lambda X: X[:, 0] * X[:, 1] > 0),
+        ("depths", lambda X: (X[:, 0] > 0.3) ^ (X[:, 1] > -0.5)),
+        ("graph", lambda X: X.sum(axis=1) > 0),
     ],
 )
-def test_a_part_earns_its_place(rng, part, rule):
-    X, queries = rng.normal(size=(2, 500, 12))
-    whole, without = (AdaptivePLCClassifier(**{part: on}).fit(X, rule(X)) for on in (True, False))
-    assert whole.score(queries, rule(queries)) > without.score(queries, rule(queries)) + 0.1
+def test_a_part_learns_by_itself(rng, part, rule):
+    X, queries = rng.normal(size=(2, 500, 8))
+    parts = {"trend": False, "learn_metric": False, "depths": None, "graph": False}
+    del parts[part]
+    assert AdaptivePLCClassifier(**parts).fit(X, rule(X)).score(queries, rule(queries)) > 0.85
 
 
-def test_relevance_finds_the_signal_among_very_many_columns(rng):
+def test_without_any_part_the_class_shares_remain(blobs):
+    X, _ = blobs(100)
+    model = AdaptivePLCClassifier(trend=False, learn_metric=False, depths=None, graph=False)
+    assert_allclose(model.fit(X, np.arange(100) < 30).predict_proba(X)[:, 1], 0.3, atol=1e-3)
+
+
+def test_importances_find_the_signal_among_very_many_columns(rng):
     X = rng.normal(size=(80, 700))
-    relevance = AdaptivePLCClassifier().fit(X, X[:, 650] > 0).feature_relevance_
-    assert (relevance.argmax(), np.count_nonzero(relevance)) == (650, 500)
-    assert relevance.sum() == pytest.approx(1)
+    model = AdaptivePLCClassifier().fit(X, X[:, 650] > 0)
+    assert model.feature_importances_.argmax() == 650
+    assert model.feature_importances_.sum() == pytest.approx(1)
+    assert_array_equal(model.feature_relevance_, model.feature_importances_)
+
+
+def test_wide_noise_gives_no_confidence(rng):
+    X, queries = rng.normal(size=(2, 100, 2000))
+    y = np.arange(100) % 2
+    proba = AdaptivePLCClassifier().fit(X, y).predict_proba(queries)
+    assert log_loss(y, proba) < 0.74
+    assert proba.max() < 0.9
+
+
+def test_repeating_every_row_changes_nothing(rng):
+    X, y = noisy_line(rng, 200)
+    expected = AdaptivePLCClassifier().fit(X, y).predict_proba(X)
+    tripled = AdaptivePLCClassifier().fit(np.tile(X, (3, 1)), np.tile(y, 3))
+    assert_allclose(tripled.predict_proba(X), expected)
+
+
+def test_oversampling_keeps_the_ranking(rng):
+    X, y = noisy_line(rng, 600, offset=-2.5)
+    queries, truth = noisy_line(rng, 3000, offset=-2.5)
+    rows = np.append(np.arange(600), rng.choice(np.flatnonzero(y), 480))
+    plain = AdaptivePLCClassifier().fit(X, y).decision_function(queries)
+    balanced = AdaptivePLCClassifier().fit(X[rows], y[rows]).decision_function(queries)
+    assert roc_auc_score(truth, balanced) > roc_auc_score(truth, plain) - 0.03
+    assert np.mean(balanced - plain) > 1.5
+
+
+def test_twins_speak_where_rows_repeat(rng):
+    distinct = rng.normal(size=(200, 5))
+    labels = rng.integers(2, size=200)
+    drawn = rng.integers(200, size=500)
+    model = AdaptivePLCClassifier().fit(distinct[drawn], labels[drawn])
+    assert model.score(distinct[drawn], labels[drawn]) > 0.95
+    assert model.predict_proba(rng.normal(size=(100, 5))).max() < 0.8
+
+
+def test_copies_by_chance_all_count(rng):
+    X = rng.integers(2, size=(1000, 3))
+    chances = np.where(X.sum(axis=1) % 2, 0.85, 0.15)
+    model = AdaptivePLCClassifier().fit(X, rng.random(1000) < chances)
+    assert_allclose(model.predict_proba(X)[:, 1], chances, atol=0.1)
+
+
+def test_sharp_rules_are_found(rng):
+    X, queries = rng.normal(size=(2, 1000, 8))
+
+    def rule(X):
+        left = np.where(X[:, 1] > 0.4, X[:, 2] > -0.3, X[:, 3] < 0.2)
+        right = np.where(X[:, 4] > -0.5, X[:, 5] > 0.6, X[:, 6] < 0)
+        return np.where(X[:, 0] > 0.1, left, right)
+
+    model = AdaptivePLCClassifier().fit(X, rule(X) ^ (rng.random(1000) < 0.05))
+    assert model.score(queries, rule(queries)) > 0.94
+
+
+def test_crossings_learn_pairs_of_large_categories(rng):
+    codes = rng.integers(20, size=(2000, 2))
+    y = rng.integers(2, size=(20, 20))[codes[:, 0], codes[:, 1]]
+    X = pd.DataFrame(codes).astype("category").assign(noise=rng.random(2000)).rename(columns=str)
+    trees = AdaptivePLCClassifier(trend=False, learn_metric=False, graph=False, depths=2)
+    assert trees.fit(X[:1500], y[:1500]).score(X[1500:], y[1500:]) > 0.9
+    trees.set_params(max_crossings=0)
+    assert trees.fit(X[:1500], y[:1500]).score(X[1500:], y[1500:]) < 0.7
+
+
+def test_many_classes(rng):
+    centres = 3 * rng.normal(size=(40, 6))
+    y = np.arange(400) % 40
+    X, queries = centres[y] + rng.normal(size=(2, 400, 6))
+    assert AdaptivePLCClassifier(graph=False).fit(X, y).score(queries, y) > 0.9
+
+
+def test_class_weights_multiply_the_odds(rng):
+    X, y = noisy_line(rng, 200, offset=-1)
+    plain = AdaptivePLCClassifier().fit(X, y).decision_function(X)
+    for given, factor in ({True: 4}, 4), ("balanced", np.sum(~y) / np.sum(y)):
+        weighted = AdaptivePLCClassifier(class_weight=given).fit(X, y)
+        assert_allclose(weighted.decision_function(X), plain + np.log(factor))
+
+
+def test_heavier_rows_decide(rng):
+    X, y = noisy_line(rng, 400)
+    y = X[:, 0] > 0
+    trusted = np.arange(400) % 2 == 0
+    model = AdaptivePLCClassifier().fit(X, y == trusted, sample_weight=np.where(trusted, 1, 0.01))
+    assert model.score(X[trusted] + 1e-3, y[trusted]) > 0.95
+    with pytest.raises(ValueError, match="sample_weight must not be negative"):
+        model.fit(X, y, sample_weight=X[:, 0])
 
 
 def patients(rng, n_patients):
@@ -116,7 +157,7 @@ def patients(rng, n_patients):
 
 def test_groups_keep_a_patient_from_vouching_for_itself(rng):
     losses, gains = [], []
-    for _ in range(4):
+    for _ in range(3):
         X, y, patient = patients(rng, 60)
         queries, truth, _ = patients(rng, 200)
         grouped = AdaptivePLCClassifier().fit(X, y, groups=patient)

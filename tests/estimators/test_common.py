@@ -14,12 +14,18 @@ from sklearn.datasets import load_breast_cancer
 from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import MinMaxScaler
+from sklearn.utils import get_tags
 from sklearn.utils.estimator_checks import check_estimator
 
 import plc
 from plc import baselines
 
-PUBLIC = [getattr(module, name)() for module in (plc, baselines) for name in module.__all__]
+PUBLIC = [
+    getattr(module, name)()
+    for module in (plc, baselines)
+    for name in module.__all__
+    if name.endswith("Classifier")
+]
 # The SVM's full grid would take most of the time here, and show nothing more.
 SMALL_GRID = baselines.TunedSVMClassifier(C=(1, 16), gamma=(0.3, 1))
 DEFAULTS = [SMALL_GRID if type(e) is type(SMALL_GRID) else e for e in PUBLIC]
@@ -162,7 +168,10 @@ def test_priors_follow_classes(estimator, blobs):
 @pytest.mark.parametrize("estimator", DEFAULTS, ids=repr)
 def test_bad_input_is_named(estimator, blobs):
     (X, y), model = blobs(), clone(estimator)
-    for value, message in (np.nan, "NaN"), (np.inf, "infinity"):
+    refused = {"infinity": np.inf}
+    if not get_tags(model).input_tags.allow_nan:
+        refused["NaN"] = np.nan
+    for message, value in refused.items():
         bad = np.where(X > 2, value, X)
         with pytest.raises(ValueError, match=message):
             model.fit(bad, y)
