@@ -1,12 +1,26 @@
-"""Adaptive PLC's fit against CatBoost at its defaults."""
+"""Adaptive PLC's fit against CatBoost at its defaults, and what its other benchmarks share."""
 
 from collections.abc import Iterator
 from functools import partial
+
+import numpy as np
+import pandas as pd
 
 from benchmarks.data import clusters, warm_up
 from benchmarks.timing import Row, compared, timed
 from plc import AdaptivePLCClassifier
 from plc._core.threads import thread_count
+
+
+def warm_up_adaptive() -> None:
+    """Compile, or load what was compiled, for numbers and for categories."""
+    X, y = clusters(300, 3)
+    frame = pd.DataFrame(X).assign(level=(np.arange(len(y)) % 20).astype(str)).rename(columns=str)
+    AdaptivePLCClassifier().fit(frame, y).predict(frame)
+
+
+def print_table(table: pd.DataFrame) -> None:
+    print(table.to_string(float_format="{:.4g}".format), end="\n\n", flush=True)
 
 
 def fit() -> Iterator[Row]:
