@@ -13,6 +13,7 @@ n_jobs: -1  # every core
 timeout: null  # seconds per cell
 output: results/${name}
 store: results/store.sqlite
+predictions: true  # whether to write predictions.parquet
 
 data: null  # a file or a folder of tables, read with the next seven keys
 target: null  # the last column unless named
@@ -23,6 +24,8 @@ decimal: null
 sheet: null
 encoding: null  # of a text file; detected unless named
 test_data: null  # a second labelled file, to be tested on
+predict: null  # a file of new rows, for the best method or the reference to predict
+positive: null  # the class that F1 and its kin are about; of two, the rarer unless named
 max_rows: null  # cut larger datasets to a stratified sample
 scores: null  # a file of scores to report on, instead of running anything; or a list of files
 headings: {}  # what that file's own headings mean, as in +headings.method=learner
@@ -32,6 +35,12 @@ methods: {}
 variants: {}  # name: {of: a method, and the settings that differ}
 diagnostics: []  # of n_iter, converged, objective: added to the scores
 draw: []  # two-column datasets whose decision regions are drawn
+
+tuning:
+  trials: 30  # for every method that has a `search`
+  folds: 5
+  metric: null  # the report's, unless named
+  restarts: true  # whether gpc_opt searches again when it finds no signal
 
 data_dir: ${oc.env:PLC_DATA_DIR,null}  # files that replace downloads
 download:

@@ -8,12 +8,15 @@ import pandas as pd
 
 from plc.reports import statistics
 from plc.reports.grid import Grid
+from plc.reports.held_out import HeldOut
 from plc.reports.metrics import find_metric
 from plc.reports.results import ReportSettings, Results
-from plc.reports.wording import count
+from plc.reports.wording import count, listing
 
 MAX_METHODS = 100
 LEAVE_ONE_OUT_BUDGET = 2e7  # pairs times datasets squared: about two seconds
+TEST_NAMES = {"paired": "paired t-test", "corrected": "corrected resampled t-test"}
+GUESSER = "DummyClassifier"  # it is the score to beat, and no candidate for the best method
 OUTCOMES = ["better", "equivalent", "worse"]
 
 
@@ -30,15 +33,17 @@ class Comparison:
         Whether the reference was named in advance, and not picked for coming first.
     """
 
-    def __init__(
-        self, results: Results, settings: ReportSettings, independent: Collection[str] = ()
-    ):
-        scores, self.missing = results.scores, results.missing
+    def __init__(self, results: Results, settings: ReportSettings) -> None:
+        scores = results.scores
         if (found := scores["method"].nunique()) > MAX_METHODS:
             raise ValueError(f"A report compares at most {MAX_METHODS} methods; found {found}.")
         metric = find_metric(settings.metric, settings.direction)
-        self.grid = grid = Grid(scores, metric, independent)
-        self.settings, self.metric, self.alpha = settings, grid.metric, settings.alpha
+        self.grid = grid = Grid(scores, metric, _drawn_afresh(results))
+        self.results = results
+        self.missing = results.missing
+        self.settings = settings
+        self.metric = grid.metric
+        self.alpha = settings.alpha
         named = None if settings.reference is None else str(settings.reference)
         if named not in (None, *grid.methods):
             raise ValueError(
@@ -60,10 +65,79 @@ class Comparison:
     def several_datasets(self) -> bool:
         return len(self.means.dropna(how="all")) > 1
 
+    @cached_property
+    def contenders(self) -> list[str]:
+        """The methods that learn from the columns, best first; or all, if none does."""
+        methods = self.results.methods
+        guessers = (
+            [] if methods is None else methods["method"][methods["estimator"].str.endswith(GUESSER)]
+        )
+        ranked = list(self.ranking.index)
+        return [name for name in ranked if name not in set(guessers)] or ranked
+
+    @property
+    def best(self) -> str:
+        return self.contenders[0]
+
+    @cached_property
+    def resampled(self) -> dict[str, HeldOut]:
+        """The datasets with one split, whose errors and tests come from resampling its rows."""
+        single = self.grid.n_splits.index[self.grid.n_splits == 1]
+        return {
+            name: self.results.held_out[name] for name in single if name in self.results.held_out
+        }
+
+    @cached_property
+    def standard_errors(self) -> pd.DataFrame:
+        """Of the means. They allow for the splits' overlap as Nadeau and Bengio's test does."""
+        n_splits = self.grid.n_splits
+        inflation = np.sqrt(1 + n_splits * self.grid.overlap.where(n_splits > 1).fillna(0))
+        errors = self.grid.plain_errors.mul(inflation, axis=0)
+        for name, held in self.resampled.items():
+            for method in self.grid.means.loc[name].dropna().index:
+                errors.loc[name, method] = pd.Series(held.scores(self.metric, method).draws).std()
+        return errors
+
+    @property
+    def errors_note(self) -> str:
+        """What the standard errors are, if they were computed here."""
+        overlap = self.grid.overlap[self.grid.n_splits > 1]
+        ways = []
+        if (overlap > 0).any():
+            ways.append("allow for the overlap of the splits")
+        if overlap.isna().any():
+            ways.append("are too small if the splits overlap, since their sizes are not given")
+        if self.resampled:
+            ways.append(f"come from resampling the test {self._units} of a single split")
+        return f"Standard errors {listing(ways, 'or')}." if ways else ""
+
+    def test_name(self, test: str) -> str:
+        bootstrap = f"paired bootstrap of the test {self._units}"
+        if not self.resampled:
+            return TEST_NAMES[test]
+        if self.grid.n_splits.max() == 1:
+            return bootstrap
+        return f"{TEST_NAMES[test]} or, for a single split, the {bootstrap}"
+
+    @property
+    def why_untested(self) -> str:
+        if self.grid.n_splits.max() < 2:
+            return "Tests on single datasets need the scores of two or more splits."
+        return (
+            "The corrected test on single datasets needs the columns n_train and n_test: add them, "
+            "or set report.test=paired if the splits do not overlap."
+        )
+
+    @property
+    def _units(self) -> str:
+        return listing(sorted({held.unit_name for held in self.resampled.values()})[::-1], "or")
+
     def scope(self, datasets: Collection[str] | None = None) -> str:
         """How many of the study's datasets a table covers. By default, the complete ones."""
         n = len(self.complete if datasets is None else datasets)
         total = len(self.grid.datasets) + len(self.missing)
+        if n == total == 1:
+            return self.grid.datasets[0]
         return count(n, "dataset") if n == total else f"{n} of the {total} datasets"
 
     @cached_property
@@ -187,12 +261,28 @@ class Comparison:
             for dataset, rows in gains.groupby("dataset")
             if len(rows) > 1 and pd.notna(overlap[dataset])
         }
+        for dataset, held in self.resampled.items():
+            if dataset in gains.index:
+                results[dataset] = self._bootstrap_tests(held, gains.loc[dataset].iloc[0].dropna())
+        results = {dataset: table for dataset, table in results.items() if len(table)}
         if not results:
             return pd.DataFrame()
         order = [dataset for dataset in self.grid.datasets if dataset in results]
         table = pd.concat(results, keys=order, names=["dataset", "rival"]).dropna()
         decision = np.sign(table["difference"]).where(table["p"] < self.alpha, 0)
         return table.assign(decision=decision.astype(int))
+
+    def _bootstrap_tests(self, held: HeldOut, gains: pd.Series) -> pd.DataFrame:
+        if gains.empty or held.n_units < 2:
+            return pd.DataFrame()
+        own = held.scores(self.metric, self.reference).draws
+        draws = pd.DataFrame(
+            {rival: own - held.scores(self.metric, rival).draws for rival in gains.index}
+        )
+        tests = statistics.test_of_mean(
+            gains.to_numpy(), draws.std().to_numpy(), held.n_units, self.alpha, self.settings.rope
+        )
+        return pd.DataFrame(tests, gains.index)
 
     def split_ratios(self) -> pd.DataFrame:
         """Eq. 18: on each dataset, the geometric mean over splits of reference over rival error."""
@@ -204,3 +294,16 @@ class Comparison:
             "zero_error": zero.groupby("dataset").any().stack(),
         }
         return pd.DataFrame(columns).rename_axis(["dataset", "rival"]).dropna()
+
+
+def best_method(results: Results, settings: ReportSettings) -> str | None:
+    """The method that a report puts first, guessing aside. None if no method has a result."""
+    c = Comparison(results.at_full_size(), settings)
+    return c.best if c.methods else None
+
+
+def _drawn_afresh(results: Results) -> list[str]:
+    datasets = results.datasets
+    if datasets is None or "redrawn" not in datasets:
+        return []
+    return list(datasets["dataset"][datasets["redrawn"]])

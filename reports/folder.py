@@ -19,6 +19,10 @@ from plc.reports.wording import listing
 
 _MANIFEST = ".manifest.json"
 _PAGE_MARK = '<p class="answer">'  # in every report.html
+_REPORT_FILES = (
+    *("report.*", "methods.tex", "references.bib", "tables/*", "figures/*"),
+    *("scores.csv", "config.yaml", "predict*.*", "classifiers.log"),
+)
 
 
 class Folder:
@@ -76,7 +80,9 @@ class Folder:
         self._save(memo=memo)
 
     def _move_in(self, drafts: dict[str, Path]) -> None:
-        digests = {name: _digest(file) for name, file in drafts.items() if not self._is_spared(name)}
+        digests = {
+            name: _digest(file) for name, file in drafts.items() if not self._is_spared(name)
+        }
         changed = [name for name in digests if _digest(self.path / name) != digests[name]]
         self.check(changed)
         for name in changed:
@@ -131,9 +137,7 @@ class Folder:
         """As `Report.write` left it in 0.1.0, or a copy. Any file of it may have been edited."""
         with suppress(OSError, ValueError):
             if _PAGE_MARK in (self.path / "report.html").read_text(encoding="utf-8"):
-                patterns = "report.*", "methods.tex", "references.bib", "tables/*", "figures/*"
-                patterns += "scores.csv", "config.yaml", "predict*.*", "classifiers.log"
-                files = (file for pattern in patterns for file in self.path.glob(pattern))
+                files = (file for pattern in _REPORT_FILES for file in self.path.glob(pattern))
                 return {file.relative_to(self.path).as_posix(): "" for file in files}
         return {}
 

@@ -81,8 +81,11 @@ class Grid:
         return self.paired(column).groupby("dataset").mean().reindex(self.datasets)
 
     @cached_property
-    def standard_errors(self) -> pd.DataFrame:
-        """The deviation over splits divided by the root of their number, or as a file gave it."""
+    def plain_errors(self) -> pd.DataFrame:
+        """The deviation over splits divided by the root of their number, or as a file gave it.
+
+        This is the papers' standard error. It is far too small where the splits overlap.
+        """
         computed = self.splits.groupby("dataset").sem().reindex(self.datasets)
         return computed.fillna(self.mean_of("standard_error"))
 

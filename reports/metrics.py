@@ -2,7 +2,7 @@
 
 import inspect
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Literal
@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 
 from plc.reports import formulas
 from plc.reports.tally import Classes, Tally, ratio
+from plc.reports.wording import listing
 
 Needs = Literal["labels", "scores", "probabilities"]
 
@@ -73,6 +74,10 @@ class Metric:
         return f"{self.label} (%)" if self.percent else self.label
 
     @property
+    def difference_heading(self) -> str:
+        return f"{self.label} (points)" if self.percent else self.label
+
+    @property
     def points(self) -> str:
         """The unit of a difference, to follow a number."""
         return " points" if self.percent else ""
@@ -81,6 +86,15 @@ class Metric:
         """A score as it is written in a sentence."""
         number = f"{value * self.scale:.{self.digits}f}".replace("-", "−")
         return f"{number}%" if self.percent else number
+
+    def show_difference(self, value: float) -> str:
+        return f"{value * self.scale:.{self.digits}f}{self.points}"
+
+    def behind(self, gaps: Mapping[str, float], most: int = 6) -> str:
+        """As in "a (0.50 points behind) and b (1.20)"."""
+        (first, gap), *rest = gaps.items()
+        others = [f"{name} ({size * self.scale:.{self.digits}f})" for name, size in rest]
+        return listing([f"{first} ({self.show_difference(gap)} behind)", *others], most=most)
 
     def suits(self, tally: Tally) -> bool:
         """Whether the predictions hold what this metric needs."""

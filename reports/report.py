@@ -8,11 +8,13 @@ import pandas as pd
 
 from plc.reports.document import CitedParagraph, Document, Figure, Table
 from plc.reports.figures import canvas
+from plc.reports.folder import Folder
 from plc.reports.render import html, latex, markdown
 from plc.reports.results import ReportSettings, Results
 from plc.reports.spreadsheet import spreadsheet_safe
 from plc.reports.studies import general, kernel_paper, plc_ablation, plc_paper
 
+FIXED_FILES = ("report.md", "report.html", "report.tex", "methods.tex", "references.bib")
 BUILDERS = {
     "comparison": general.document,
     "plc_paper": plc_paper.document,
@@ -46,10 +48,17 @@ class Report:
     def _figures(self) -> list[Figure]:
         return [block for block in self.document.blocks if isinstance(block, Figure)]
 
-    def write(self, folder: Path | str, n_jobs: int = 1) -> None:
-        """Write report.md, .html and .tex, tables/, figures/, methods.tex and references.bib."""
-        folder = Path(folder)
-        (folder / "tables").mkdir(parents=True, exist_ok=True)
+    def write(self, folder: Path | str | Folder, n_jobs: int = 1) -> None:
+        """Write report.md, .html and .tex, tables/, figures/, methods.tex and references.bib.
+
+        A file of the user's own is never replaced, and an edited one of ours is first renamed.
+        """
+        target = folder if isinstance(folder, Folder) else Folder(Path(folder))
+        with target.draft() as draft:
+            self._write_files(draft, n_jobs)
+
+    def _write_files(self, folder: Path, n_jobs: int) -> None:
+        (folder / "tables").mkdir()
         canvas.save(self._figures, folder / "figures", ["svg", "pdf"], n_jobs)
         texts = {
             "report.md": markdown.document(self.document, "figures"),
@@ -89,5 +98,7 @@ def build_report(results: Results, settings: ReportSettings | None = None) -> Re
     1      b        2.0       0.8
     """
     settings = settings or ReportSettings()
+    if settings.kind != "comparison":  # only that one has learning curves
+        results = results.at_full_size()
     document = BUILDERS[settings.kind](results, settings)
     return Report(replace(document, title=str(settings.title or document.title)))

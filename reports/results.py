@@ -7,6 +7,7 @@ from typing import Any
 
 from pandas import DataFrame
 
+from plc.reports.held_out import HeldOut
 from plc.reports.metrics import DIRECTIONS, Metric
 
 
@@ -21,9 +22,10 @@ class Results:
         `n_train`, `n_test`, `n_errors`, `fit_seconds`, `predict_seconds`, `status`, `error`,
         `n_iter`, `converged` and `objective`. Names are shown in order of first appearance.
     datasets
-        `dataset`, `n_rows`, `n_features`, `class_counts`, `credit`, `cite` and `source`.
+        `dataset`, `n_rows`, `n_features`, `class_counts`, `credit`, `cite` and `source`; from a
+        run, also what `experiments/results/description.py` adds.
     methods
-        `method`, `estimator`, `params`, `scaling` and `cite`.
+        `method`, `estimator`, `params`, `scaling` and `cite`; from a run, also its tuning.
     missing
         The datasets that the study could not get, with the reasons.
     points
@@ -34,6 +36,8 @@ class Results:
         `study`, `seed`, `protocol`, `protocol_text`, `versions` and `hardware`.
     notes
         Whatever was left out or interpreted in reading the scores.
+    held_out
+        The test predictions on a study's only dataset, or on those with only one split.
     """
 
     scores: DataFrame
@@ -44,6 +48,37 @@ class Results:
     regions: DataFrame | None = None
     provenance: Mapping[str, Any] = field(default_factory=dict)
     notes: Sequence[str] = ()
+    held_out: Mapping[str, HeldOut] = field(default_factory=dict)
+
+    @property
+    def train_sizes(self) -> list[float]:
+        """The points of the learning curves, if there are any."""
+        return (
+            sorted(self.scores["train_size"].dropna().unique())
+            if "train_size" in self.scores
+            else []
+        )
+
+    def at_size(self, size: float) -> "Results":
+        scores = self.scores[self.scores["train_size"].fillna(self.train_sizes[-1]) == size]
+        held_out = self.held_out if size == self.train_sizes[-1] else {}
+        return replace(self, scores=scores.drop(columns="train_size"), held_out=held_out)
+
+    def at_full_size(self) -> "Results":
+        return self.at_size(self.train_sizes[-1]) if self.train_sizes else self
+
+    def settings_of(self, method: str) -> dict[str, Any]:
+        """A method's parameters and its scaling. Empty if it was not run here."""
+        if self.methods is None or method not in set(self.methods["method"]):
+            return {}
+        row = self.methods.set_index("method").loc[method]
+        return {**row["params"], "scaling": row["scaling"]}
+
+    def about(self, dataset: str) -> dict[str, Any]:
+        """A dataset's row, if the study was run here and not read from a file of scores."""
+        if self.datasets is None or "target" not in self.datasets:
+            return {}
+        return self.datasets.set_index("dataset").loc[dataset].to_dict()
 
     def only(
         self, datasets: Collection[str] | None = None, methods: Collection[str] | None = None

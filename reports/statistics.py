@@ -25,8 +25,16 @@ def t_test(differences: ArrayLike, overlap: float, alpha: float, rope: float) ->
     """
     differences = denoise(differences)
     n = len(differences)
-    mean = denoise(differences.mean(axis=0))
     error = denoise(differences.std(axis=0, ddof=1)) * np.sqrt(1 / n + overlap)
+    return test_of_mean(differences.mean(axis=0), error, n, alpha, rope)
+
+
+def test_of_mean(
+    mean: Floats, error: Floats, n: int, alpha: float, rope: float
+) -> dict[str, Floats]:
+    """The t-test of mean differences over n units, given their standard errors."""
+    mean = denoise(mean)
+    error = denoise(error)
     constant = error == 0
     scale = np.where(constant, 1, error)
     below_zero, better, worse = stats.t.cdf([-abs(mean), mean - rope, -mean - rope] / scale, n - 1)

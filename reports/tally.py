@@ -5,9 +5,9 @@ is indexed by cell, then resample, then class. scikit-learn's metrics take a mil
 which is more than many fits do.
 """
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -48,6 +48,13 @@ class Tally:
     decisions: NDArray | None = None  # likewise
     weights: NDArray | None = None  # by row and resample; None counts each row once
     _rankings: dict[int, Ranking] = field(default_factory=dict, init=False, repr=False)
+    _orders: dict[int, tuple[NDArray, ...]] = field(default_factory=dict, init=False, repr=False)
+
+    def weighted(self, weights: NDArray) -> Self:
+        """The same predictions under other weights. They need no sorting again."""
+        other = replace(self, weights=weights)
+        vars(other).update(_orders=self._orders, membership=self.membership)
+        return other
 
     @property
     def scores(self) -> NDArray | None:
@@ -95,8 +102,10 @@ class Tally:
     def _rank(self, label: int) -> Ranking:
         assert self.scores is not None
         cells = np.arange(len(self.truth))[:, None]
-        order = np.argsort(-self.scores[..., label], axis=1)
-        first, last = _tied_runs(self.scores[cells, order, label])
+        if label not in self._orders:
+            order = np.argsort(-self.scores[..., label], axis=1)
+            self._orders[label] = order, *_tied_runs(self.scores[cells, order, label])
+        order, first, last = self._orders[label]
         weights = self.row_weights[order]
         positives = weights * (self.truth[cells, order] == label)[..., None]
         negatives = weights - positives

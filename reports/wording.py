@@ -31,6 +31,19 @@ def with_error(text: str, error: float, digits: int = 2) -> str:
     return text if math.isnan(error) else f"{text} ± {number(error, digits)}"
 
 
+def percent_with_ends(share: float, low: float, high: float) -> str:
+    text = number(100 * share, 1)
+    if math.isnan(share) or math.isnan(low):
+        return text
+    return f"{text} ({number(100 * low, 1)} to {number(100 * high, 1)})"
+
+
+def with_article(noun: str) -> str:
+    # An abbreviation is read letter by letter: an F1, an MCC.
+    spelled_out = noun[:2].isupper() and noun[0] in "AEFHILMNORSX"
+    return f"an {noun}" if spelled_out or noun[0] in "aeiou" else f"a {noun}"
+
+
 def p_value(p: float) -> str:
     return "<0.0001" if p < 1e-4 else number(p, 4)
 

@@ -8,4 +8,5 @@ boosting:
   l2_regularization: 0.0
   class_weight: null
   scaling: none
+  encoding: native
   cite: [friedman2001, pedregosa2011]

@@ -7,4 +7,5 @@ forest:
   min_samples_leaf: 1
   class_weight: null
   scaling: none
+  impute: false
   cite: [breiman2001, pedregosa2011]

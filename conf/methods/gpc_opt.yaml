@@ -4,7 +4,7 @@ gpc_opt:
   length_scale: 1.0
   signal_std: 1.0
   optimize: true
-  restart: true
+  restart: ${tuning.restarts}
   per_feature: false
   tol: 1.0e-3
   scaling: null

@@ -5,6 +5,6 @@ knn_ds:
   alpha: 0.95
   gamma: null
   optimize: true
-  cv: 5
+  cv: ${tuning.folds}
   scaling: null
   cite: [denoeux1995, zouhal1998]

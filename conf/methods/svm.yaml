@@ -4,6 +4,6 @@ svm:
   C: [0.5, 1, 1.5]
   gamma: [0.5, 1, 1.5]
   relative_gamma: false
-  cv: 5
+  cv: ${tuning.folds}
   scaling: null
   cite: [cortes1995]

@@ -4,6 +4,6 @@ svm_tuned:
   C: [0.25, 1, 4, 16, 64, 256]
   gamma: [0.03, 0.1, 0.3, 1, 3, 10]
   relative_gamma: true
-  cv: 5
+  cv: ${tuning.folds}
   scaling: standard
   cite: [cortes1995]

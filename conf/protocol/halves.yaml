@@ -7,3 +7,4 @@ stratify: false
 redraw: true
 groups: null
 scaling: none
+train_sizes: []

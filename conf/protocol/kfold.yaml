@@ -5,3 +5,4 @@ folds: 5
 stratify: true
 groups: null
 scaling: minmax
+train_sizes: []

@@ -8,6 +8,10 @@ defaults:
   - override /methods: [parzen, gpc, gpc_opt, svm, knn, knn_ds, plc, lda, qda, kda]
 
 name: combined
+predictions: false
+tuning:  # as in the papers
+  metric: accuracy
+  restarts: false
 report:
   title: Both papers' methods on both papers' datasets
   reference: plc

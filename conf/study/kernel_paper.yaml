@@ -7,5 +7,9 @@ defaults:
 
 name: kernel_paper
 draw: [mixture, mixture_symmetric]
+predictions: false
+tuning:  # as in the papers
+  metric: accuracy
+  restarts: false
 report:
   kind: kernel_paper

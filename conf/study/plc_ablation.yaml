@@ -27,5 +27,9 @@ variants:
   plc_scaling_none: {of: plc, scaling: none}
   plc_as_printed: {of: plc, adapt_sweeps: null}
 diagnostics: [n_iter, converged, objective]
+predictions: false
+tuning:  # as in the papers
+  metric: accuracy
+  restarts: false
 report:
   kind: plc_ablation

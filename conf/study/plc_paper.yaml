@@ -9,6 +9,10 @@ defaults:
 name: plc_paper
 diagnostics: [n_iter, converged, objective]
 draw: [two_spirals]
+predictions: false
+tuning:  # as in the papers
+  metric: accuracy
+  restarts: false
 report:
   kind: plc_paper
   test: paired

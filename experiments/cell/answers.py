@@ -31,7 +31,7 @@ class Fitted(NamedTuple):
         return self.seen[labels.astype(int)]
 
     def scores(self, X: Any) -> tuple[NDArray | None, NDArray | None]:
-        """Probabilities or else decision values, with a column for each of the dataset's classes."""
+        """Probabilities or else decision values, with a column per class of the dataset."""
         if hasattr(self.estimator, "predict_proba"):
             return self.probabilities(X), None
         if hasattr(self.estimator, "decision_function"):

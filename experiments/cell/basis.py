@@ -73,10 +73,10 @@ class Present:
     def library(self, package: str) -> str:
         if package not in self._libraries:
             spec = self._top_spec(package)
-            places = [*(spec.submodule_search_locations or [spec.origin])] if spec else []
+            places = [*(spec.submodule_search_locations or [str(spec.origin)])] if spec else []
             self._libraries[package] = "; ".join(
                 _release(distribution, Path(place))
-                for place in filter(None, places)
+                for place in places
                 for distribution in self._installed.get(place, [])
             )
         return self._libraries[package]

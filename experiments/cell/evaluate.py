@@ -46,6 +46,8 @@ def _evaluate(
         for name, value in found.items()
         if isinstance(value, Real | np.bool_)
     }
+    if approximation := getattr(model.fitted.estimator, "approximation_", None):
+        diagnostics["approximation"] = str(approximation)
     return Outcome(
         labels=labels.astype(np.int32),
         probabilities=probabilities,

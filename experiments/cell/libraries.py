@@ -74,7 +74,9 @@ def set_one_thread(estimator: Any) -> None:
 def max_native_levels(estimator: Any) -> int | None:
     """scikit-learn's boosting needs a bin for each level, and we add one for all the others."""
     settings = traits.parameters(estimator)
-    return settings["max_bins"] - 1 if {"max_bins", "categorical_features"} <= set(settings) else None
+    return (
+        settings["max_bins"] - 1 if {"max_bins", "categorical_features"} <= set(settings) else None
+    )
 
 
 def predict_arguments(estimator: Any, method: str) -> dict[str, Any]:

@@ -12,7 +12,7 @@ MAX_INDICATORS = 100  # per text column; rarer levels get none
 _MISSING = -1  # the level of an empty cell in a text column
 
 
-class Preparation(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):
+class Preparation(TransformerMixin, BaseEstimator):
     """Turns a dataset's values into what a classifier takes.
 
     It does what a `ColumnTransformer` of scikit-learn's imputer, scaler and encoder would, without
@@ -88,7 +88,7 @@ class Preparation(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):
         return np.sort(levels[np.argsort(-counts, kind="stable")[: self.max_levels]])
 
 
-class AsFrame(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):
+class AsFrame(TransformerMixin, BaseEstimator):
     """Turns a dataset's values back into its table, with its names, text and missing cells."""
 
     def __init__(self, columns: Sequence[str], levels: Mapping[int, Sequence[str]]) -> None:

@@ -132,7 +132,7 @@ class Trainer:
 
     def _scoring(self, seen: NDArray) -> Scorer | str:
         metric = self._tuning.metric
-        if metric.name in ("accuracy", "error_rate"):
+        if metric.name == "accuracy":
             return "accuracy"  # for which our classifiers have a fast path
         return Scorer(metric, self._classes, seen)
 

@@ -2,5 +2,6 @@
 
 from plc.experiments.config.build import build_jobs, build_methods
 from plc.experiments.config.compose import compose
+from plc.experiments.config.restore import restore
 
-__all__ = ["build_jobs", "build_methods", "compose"]
+__all__ = ["build_jobs", "build_methods", "compose", "restore"]

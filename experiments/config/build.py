@@ -4,46 +4,60 @@ import inspect
 import logging
 from collections.abc import Sequence
 from dataclasses import replace
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
 import hydra
 
 from plc.conf import options
+from plc.datasets import Dataset, read_new_rows
+from plc.experiments.cell.libraries import GENERATORS
 from plc.experiments.checks import about, check_choice, check_count, record
 from plc.experiments.config.data import Library
-from plc.experiments.output import Output
-from plc.experiments.pipeline import Job
+from plc.experiments.design import traits
+from plc.experiments.design.method import Method
+from plc.experiments.design.protocol import Protocol
+from plc.experiments.design.study import Execution, Forecast, Study
+from plc.experiments.design.tuning import study_tuning
+from plc.experiments.pipeline import Job, ScoreFiles
 from plc.experiments.progress import Display
-from plc.experiments.splits import Protocol
-from plc.experiments.study import Execution, Method, Study
+from plc.experiments.results.output import Output
 from plc.reports import ReportSettings
+from plc.reports.metrics import METRICS
 
 logging.getLogger("hydra.utils").addHandler(logging.NullHandler())  # it logs what it also raises
 
+Config = dict[str, Any]
 
-def build_jobs(configs: Sequence[dict[str, Any]], display: Display) -> list[Job]:
+_ALWAYS_OURS = ("grid", "scaling", "cite")
+_OURS_UNLESS_THE_CLASSES = ("search", "encoding", "impute")  # a class may have such a parameter
+_BOOSTING_EXTRA = ("catboost", "lightgbm", "xgboost")
+
+
+def build_jobs(configs: Sequence[Config], display: Display) -> list[Job]:
     library = Library(display)
-    return [_job(config, library) for config in configs]
+    return [_job(config, library, display) for config in configs]
 
 
-def build_methods(config: dict[str, Any]) -> dict[str, Method]:
+def build_methods(config: Config, seed: int | None = None) -> dict[str, Method]:
+    """With a seed, a constructor that draws random numbers draws the same ones in every run."""
     nodes = dict(config["methods"])
     for name, changes in config["variants"].items():
         check_choice(f"base of the variant {name}", changes.get("of"), nodes)
-        nodes[name] = nodes[changes["of"]] | {key: changes[key] for key in changes if key != "of"}
+        nodes[name] = _variant(nodes[changes["of"]], changes)
     methods = {}
     for name, node in nodes.items():
         if not isinstance(node, dict) or "_target_" not in node:
             raise ValueError(f"method {name} needs a class: +methods.{name}._target_=module.Class")
         with about(f"method {name}"):
-            methods[str(name)] = _method(dict(node))
+            methods[str(name)] = _method(dict(node), seed)
     return methods
 
 
-def _job(config: dict[str, Any], library: Library) -> Job:
+def _job(config: Config, library: Library, display: Display) -> Job:
     node = dict(config["report"])
-    markdown, scores = _path(node.pop("markdown")), _path(config["scores"])
+    markdown = _path(node.pop("markdown"))
     report = record(ReportSettings, "report", node)
     local = {
         "n_jobs": config["n_jobs"],
@@ -52,22 +66,30 @@ def _job(config: dict[str, Any], library: Library) -> Job:
     }
     execution = record(Execution, "parallel", local | config["parallel"])
     folder = Path(str(config["output"])).expanduser()
-    if scores is not None:
-        settings = {key: config[key] for key in ("scores", "report")}
-        return Job(scores, report, execution, Output(folder, settings, markdown, scores))
-    study = _study(config, report, library)
-    folder.mkdir(parents=True, exist_ok=True)  # fail now rather than after the fits
-    return Job(study, study.report, execution, Output(folder, config, markdown))
+    if config["scores"] is not None:
+        names = config["scores"] if isinstance(config["scores"], list) else [config["scores"]]
+        paths = [Path(str(name)).expanduser() for name in names]
+        files = ScoreFiles(paths, config["headings"], config["sheet"], config["encoding"])
+        settings = {key: config[key] for key in ("scores", "headings", "report")}
+        return Job(files, report, execution, Output(folder, settings, markdown, paths, False))
+    check_choice("predictions", config["predictions"], [True, False])
+    study = _study(config, report, library, display)
+    output = Output(folder, config, markdown, predictions=config["predictions"])
+    return Job(study, study.report, execution, output)
 
 
-def _study(config: dict[str, Any], report: ReportSettings, library: Library) -> Study:
+def _study(config: Config, report: ReportSettings, library: Library, display: Display) -> Study:
     check_count("seed", config["seed"], 0)
-    protocol = record(Protocol, "protocol", config["protocol"])
-    methods = build_methods(config)
+    check_choice("report.metric", report.metric, METRICS)
+    protocol = _protocol(config)
+    node = config["tuning"]
+    tuning = study_tuning(node["trials"], node["folds"], node["metric"] or report.metric)
+    methods = build_methods(config, config["seed"] % 2**31)
+    datasets, missing = library.datasets(config)
+    forecast = _forecast(config, datasets, report.reference, display)
     own = [str(name) for name in config["methods"] if name not in options("methods")]
     if own and report.reference is None and report.kind == "comparison":
         report = replace(report, reference=own[0])
-    datasets, missing = library.datasets(config)
     return Study(
         name=config["name"],
         datasets=datasets,
@@ -75,25 +97,85 @@ def _study(config: dict[str, Any], report: ReportSettings, library: Library) -> 
         protocol=protocol,
         seed=config["seed"],
         report=report,
+        tuning=tuning,
+        positive=None if config["positive"] is None else str(config["positive"]),
         diagnostics=config["diagnostics"],
         draw=[name for name in config["draw"] if name in datasets],
         missing=missing,
+        forecast=forecast,
     )
 
 
-def _method(params: dict[str, Any]) -> Method:
-    ours = {key: params.pop(key) for key in ("grid", "scaling", "cite") if key in params}
-    try:
-        accepted = inspect.signature(hydra.utils.get_object(str(params["_target_"]))).parameters
-        if not any(parameter.kind is parameter.VAR_KEYWORD for parameter in accepted.values()):
-            for key in params.keys() - {"_target_", "_args_"}:
-                check_choice("parameter", key, accepted)
-        estimator = hydra.utils.instantiate(params, _convert_="all")
-    except (ImportError, TypeError, hydra.errors.HydraException) as error:
+def _protocol(config: Config) -> Protocol:
+    node = dict(config["protocol"])
+    if isinstance(node.get("splitter"), dict):
+        with about("protocol.splitter"):
+            node["splitter"] = _instance(node["splitter"]) if node["splitter"] else None
+    if config["test_data"] is not None and (node["name"] != "given" or node["column"]):
+        raise ValueError("test_data= gives the split, so it goes with no other protocol or column")
+    return record(Protocol, "protocol", node)
+
+
+def _forecast(
+    config: Config, datasets: dict[str, Dataset], method: str | None, display: Display
+) -> Forecast | None:
+    if config["predict"] is None:
+        return None
+    schemas = [dataset.schema for dataset in datasets.values()]
+    if len(schemas) != 1 or schemas[0] is None:
+        raise ValueError("predict= needs one table to learn from, as in data=table.csv")
+    path = Path(config["predict"]).expanduser()
+    rows = read_new_rows(path, schemas[0], encoding=config["encoding"])
+    for note in rows.notes:
+        display.complain(f"  {path.name}: {note}")
+    return Forecast(rows, method)
+
+
+def _variant(base: Config, changes: Config) -> Config:
+    """A parameter that the variant fixes is no longer tuned, or it would not differ."""
+    node = dict(base)
+    for key in "grid", "search":
+        if isinstance(base.get(key), dict):
+            node[key] = {name: item for name, item in base[key].items() if name not in changes}
+    return node | {key: value for key, value in changes.items() if key != "of"}
+
+
+def _method(node: Config, seed: int | None) -> Method:
+    accepted = traits.arguments(_target(node))
+    keys = [*_ALWAYS_OURS, *(key for key in _OURS_UNLESS_THE_CLASSES if key not in accepted)]
+    ours = {key: node.pop(key) for key in keys if key in node}
+    for key in "grid", "search":
+        if isinstance(ours.get(key), dict):  # null takes a parameter out of a preset's space
+            ours[key] = {name: item for name, item in ours[key].items() if item is not None}
+    if seed is not None:
+        GENERATORS.seed(seed)
+    return Method(_instance(node), **ours)
+
+
+def _target(node: Config) -> Any:
+    name = str(node.get("_target_"))
+    package = name.partition(".")[0]
+    if package in _BOOSTING_EXTRA and find_spec(package) is None:
         raise ValueError(
-            f"cannot make {params['_target_']}: {error.__cause__ or error!r}"
-        ) from error
-    return Method(estimator, **ours)
+            f"{package} is not installed: pip install {package}, or all three boosting libraries "
+            "with pip install '.[boosting]' in a clone"
+        )
+    try:
+        return hydra.utils.get_object(name)
+    except (ImportError, ValueError) as error:
+        raise ValueError(f"cannot make {name}: {error.__cause__ or error!r}") from error
+
+
+def _instance(node: Config) -> Any:
+    target = _target(node)
+    try:
+        accepted = inspect.signature(target).parameters
+        if not any(parameter.kind is parameter.VAR_KEYWORD for parameter in accepted.values()):
+            for key in node.keys() - {"_target_", "_args_"}:
+                check_choice("parameter", key, accepted)
+        return hydra.utils.instantiate(node, _convert_="all")
+    except (ImportError, TypeError, hydra.errors.HydraException) as error:
+        raise ValueError(f"cannot make {node['_target_']}: {error.__cause__ or error!r}") from error
 
 
 def _path(value: str | None) -> Path | None:

@@ -3,7 +3,7 @@
 import itertools
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -11,13 +11,14 @@ from typing import Any
 import hydra
 from hydra.core.global_hydra import GlobalHydra
 from hydra.errors import HydraException, MissingConfigException
-from omegaconf import OmegaConf
+from omegaconf import OmegaConf, open_dict
 from omegaconf.errors import OmegaConfBaseException
 from yaml import YAMLError
 
 from plc.conf import GROUPS
 from plc.experiments.checks import unknown
-from plc.experiments.config.overrides import parse, quoted
+from plc.experiments.config.overrides import HYDRA_IS_NOT_USED, parse, quoted
+from plc.experiments.results.sweep import point_folder
 
 Config = dict[str, Any]
 
@@ -44,8 +45,21 @@ def compose(
             and config["report"]["reference"] not in config["methods"]
         ):
             config["report"]["reference"] = None  # the study's own choice was deselected
+        _stop_tuning_what_is_set(config, choices)
     _separate_outputs(configs, points, [key for key in choices if len(choices[key]) > 1])
     return list(configs)
+
+
+def _stop_tuning_what_is_set(config: Config, keys: Collection[str]) -> None:
+    """A search would overwrite a parameter that the command line sets, or sweeps."""
+    given = {key.lstrip("+") for key in keys}
+    for name, node in config["methods"].items():
+        for kind in "grid", "search":
+            space = node.get(kind) if isinstance(node, dict) else None
+            for parameter in list(space) if isinstance(space, dict) else ():
+                tuned_here = f"methods.{name}.{kind}.{parameter}" in given
+                if f"methods.{name}.{parameter}" in given and not tuned_here:
+                    del node[kind][parameter]
 
 
 @contextmanager
@@ -63,7 +77,13 @@ def _hydra() -> Iterator[None]:
 def _compose(overrides: list[str]) -> tuple[Any, list[str]]:
     """Return the config, and the overrides that it had a key for."""
     try:
-        return OmegaConf.to_container(hydra.compose("config", overrides), resolve=True), overrides
+        config = hydra.compose("config", overrides, return_hydra_config=True)
+        for part in "launcher", "sweeper":
+            if config.hydra.runtime.choices[f"hydra/{part}"] != "basic":
+                raise ValueError(f"a preset sets hydra/{part}; {HYDRA_IS_NOT_USED}")
+        with open_dict(config):
+            del config["hydra"]
+        return OmegaConf.to_container(config, resolve=True), overrides
     except MissingConfigException as error:
         group, _, name = str(error.missing_cfg_file).rpartition("/")
         options = GlobalHydra.instance().config_loader().get_group_options(group)
@@ -84,7 +104,8 @@ def _no_such_key(override: str, configs: Sequence[Config]) -> ValueError:
     ):
         nodes, parts = inner, parts[1:]
     problem = unknown("key", parts[0], dict.fromkeys(itertools.chain(*nodes)))
-    hint = f"; to add it, write +{override}" * override.startswith(("methods.", "datasets."))
+    can_be_added = override.startswith(("methods.", "datasets."))
+    hint = f"; to add it, write +{override}" if can_be_added else ""
     return ValueError(f"{override}: {problem}{hint}")
 
 
@@ -96,7 +117,11 @@ def _separate_outputs(configs: Sequence[Config], points: list[list[str]], swept:
     used: Counter[Path] = Counter()
     for config, point in zip(configs, points, strict=True):
         if outputs[config["output"]] > 1:
-            label = ",".join(item.lstrip("+") for item in point if item.partition("=")[0] in swept)
-            label = re.sub(r"[^\w=,.-]+", "_", label.replace("'", ""))[:150]
-            used[folder := Path(config["output"], label)] += 1
-            config["output"] = str(folder) + f"-{used[folder]}" * (used[folder] > 1)
+            pairs = (item.partition("=") for item in point)
+            values = {
+                key.lstrip("+"): value.replace("'", "") for key, _, value in pairs if key in swept
+            }
+            config["sweep"] = {"folder": config["output"], "values": values}
+            folder = Path(config["output"], point_folder(values))
+            used[folder] += 1
+            config["output"] = f"{folder}-{used[folder]}" if used[folder] > 1 else str(folder)

@@ -1,8 +1,8 @@
 """A classifier, and how the harness treats it."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, replace
+from typing import Any, Self
 
 from plc.experiments.checks import check_choice
 from plc.experiments.design.traits import parameter_names
@@ -63,6 +63,12 @@ class Method:
         grid = {name: choices(f"grid.{name}", item) for name, item in (self.grid or {}).items()}
         search = (self.search or {}).items()
         return grid | {name: dimension(f"search.{name}", item) for name, item in search}
+
+    def without(self, parameter: str) -> Self:
+        """The same method, with that parameter no longer tuned."""
+        grid = {name: item for name, item in (self.grid or {}).items() if name != parameter}
+        search = {name: item for name, item in (self.search or {}).items() if name != parameter}
+        return replace(self, grid=grid, search=search)
 
     def _check_names(self, kind: str, space: Any) -> None:
         if not isinstance(space, Mapping):

@@ -71,6 +71,7 @@ def by_splitter(dataset: Dataset, splitter: Any, seed: int) -> Iterator[Masks]:
     splitter = copy.deepcopy(check_cv(splitter, dataset.y, classifier=True))
     if getattr(splitter, "random_state", 0) is None:
         splitter.random_state = seed
+    assert dataset.rows is not None
     order = np.argsort(dataset.rows)
     source = dataset.take(order)
     with warnings.catch_warnings():
@@ -128,7 +129,7 @@ def _rank_in_stratum(line: Line) -> NDArray:
 
 
 def _put_each_class_on_both_sides(tested: NDArray, line: Line, y: NDArray) -> None:
-    """Move a unit of any class that one side lacks, unless that strips the other side of a class."""
+    """Move a unit of any class that one side lacks, unless the other side then lacks one."""
     n_classes = y.max() + 1
 
     def classes_by_side() -> NDArray:

@@ -61,7 +61,7 @@ class Split:
 
     @property
     def id(self) -> str:
-        """Equal in two studies only if both tested and trained on the same rows of the same data."""
+        """Equal in two studies only if they train and test on the same rows of the same data."""
         return short_id("s", hashlib.sha256(self.digest + b"%d" % self.repeat).hexdigest())
 
     @property

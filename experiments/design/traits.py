@@ -18,9 +18,13 @@ def parameter_names(estimator: Any) -> list[str]:
     return list(dict.fromkeys([*estimator.get_params(), *arguments(type(estimator))]))
 
 
-@cache
-def arguments(function: Callable) -> tuple[str, ...]:
+def arguments(function: Any) -> tuple[str, ...]:
     """The names that a function or class takes, apart from * and **."""
+    return _arguments(function)
+
+
+@cache
+def _arguments(function: Callable) -> tuple[str, ...]:
     try:
         signature = inspect.signature(function).parameters.values()
     except (TypeError, ValueError):  # compiled code need not tell

@@ -65,8 +65,6 @@ class Tuning:
     space: Mapping[str, Any] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
-        if self.trials is not None:
-            check_count("tuning.trials", self.trials, 1)
         check_count("tuning.folds", self.folds, 2)
 
     @property
@@ -85,6 +83,15 @@ class Tuning:
         if self.trials is None:
             return list(ParameterGrid(dict(self.space)))
         return list(ParameterSampler(dict(self.space), self.n_candidates, random_state=seed))
+
+
+def study_tuning(trials: int, folds: int, metric: str | Metric) -> Tuning:
+    check_count("tuning.trials", trials, 1)
+    if not isinstance(metric, Metric):
+        check_choice("tuning.metric", metric, METRICS)
+        # Both make the same choices, so they should share their stored cells.
+        metric = METRICS["accuracy" if metric == "error_rate" else metric]
+    return Tuning(trials, folds, metric)
 
 
 def choices(where: str, values: Any) -> list:

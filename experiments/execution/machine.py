@@ -11,7 +11,7 @@ import psutil
 
 @cache
 def machine() -> str:
-    """As in "node7: AMD EPYC, 16 cores, Linux x86_64". A report shows only what follows the name."""
+    """As in "node7: AMD EPYC, 16 cores, Linux x86_64". A report leaves out the name."""
     cores = psutil.cpu_count() or 1
     parts = [
         _processor(),

@@ -18,6 +18,7 @@ from plc.experiments.execution.batches import Batch, Done, run_batch
 from plc.experiments.execution.pool import MAX_OUTPUT, Pool
 from plc.experiments.progress import Display, Work
 from plc.experiments.results.store import Store
+from plc.reports.wording import count
 
 _BATCH_SECONDS = 0.25  # long enough to hide a round trip, short enough to lose to a kill
 _BATCH_CELLS = 200
@@ -103,7 +104,7 @@ def run(
     queues = _queues(all_series, store)
     total = sum(len(series.splits) for series in all_series)
     pending = sum(queue.unfinished for queue in queues)
-    display.say(f"{total:,} cells: {total - pending:,} stored or shared, {pending:,} to fit")
+    display.say(f"{count(total, 'cell')}: {total - pending:,} stored or shared, {pending:,} to fit")
     if not queues:
         return {}
     for queue in queues:  # look now, so that an edit during the run shows

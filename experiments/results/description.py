@@ -85,8 +85,8 @@ def protocol_text(protocol: Protocol, n_splits: Sequence[int]) -> str:
         else:
             amounts = listing(f"{size:,.0f}" for size in sizes) + " rows of each training part"
         text += (
-            f". For the learning curves they were fitted on nested stratified samples of {amounts}, "
-            "and tested on the same rows; all other results are for the largest"
+            ". For the learning curves they were fitted on nested stratified samples of "
+            f"{amounts}, and tested on the same rows; all other results are for the largest"
         )
     return f"All methods were evaluated {text}."
 
@@ -146,7 +146,9 @@ def _absent_classes(dataset: Dataset, splits: list[Split]) -> tuple[list[str], l
     if splits[0].draw:
         return [], []
     n_classes = len(dataset.classes)
-    tested = np.array([np.bincount(dataset.y[s.test_rows], minlength=n_classes) for s in splits]) > 0
+    tested = (
+        np.array([np.bincount(dataset.y[s.test_rows], minlength=n_classes) for s in splits]) > 0
+    )
     never = ~tested.any(axis=0)
     sometimes = ~tested.all(axis=0) & ~never
     names = np.array(dataset.classes)

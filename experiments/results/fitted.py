@@ -21,7 +21,7 @@ from plc.experiments.design.plan import learner_of, whole_split
 from plc.experiments.design.study import Study
 
 
-class ReadColumns(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):
+class ReadColumns(TransformerMixin, BaseEstimator):
     """Reads a raw frame as the training table was read: the same columns, units and spellings."""
 
     def __init__(self, schema: Schema) -> None:

@@ -47,7 +47,7 @@ class Contents:
     results: Results
     settings: ReportSettings
     report: Callable[[], Report]
-    predictions: Callable[[IO[bytes]], None] | None = None
+    predictions: Callable[[IO[bytes]], object] | None = None
     rows_digest: str = ""  # of the rows' places in their files, which only the predictions show
     forecast: pd.DataFrame | None = None
     log: str = ""

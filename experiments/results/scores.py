@@ -25,8 +25,9 @@ _FIRST = (
     *("fit_seconds", "predict_seconds", "balanced_accuracy", "auc", "log_loss", "brier"),
     *("status", "error"),
 )
-_LAST = ("chosen", "train_size", "study_seed", "data_id", "split_id", "machine", "warning")
-_TEXT = ("dataset", "method", "status", "error", "chosen", "data_id", "split_id", "machine", "warning")
+_IDENTITY = ("chosen", "train_size", "study_seed", "data_id", "split_id")
+_REMARKS = ("machine", "warning", "approximation")
+_TEXT = ("dataset", "method", "status", "error", "chosen", "data_id", "split_id", *_REMARKS)
 _COUNTS = ("repeat", "n_train", "n_test", "study_seed")
 _BLOCK_VALUES = 100_000  # predictions held in memory at once
 
@@ -65,7 +66,7 @@ def data_id(digest: str) -> str:
 
 def _empty_columns(study: Study, metrics: dict[str, Metric], n_cells: int) -> Columns:
     columns = {}
-    for name in (*_FIRST, *study.diagnostics, *metrics, *_LAST):
+    for name in (*_FIRST, *study.diagnostics, *metrics, *_IDENTITY, *_REMARKS):
         blank = None if name in _TEXT else 0 if name in _COUNTS else np.nan
         columns[name] = np.full(n_cells, blank)
     return columns

@@ -97,7 +97,9 @@ class Store:
             description, checksum, *blobs = row[len(about) :]
             names = dict(zip(about, row, strict=False))
             basis = description and json.loads(description)
-            rows.append({"key": blobs[0].hex(), **names, **_decoded(checksum, blobs), "basis": basis})
+            rows.append(
+                {"key": blobs[0].hex(), **names, **_decoded(checksum, blobs), "basis": basis}
+            )
         return pd.DataFrame(rows)
 
     def _basis(self, number: int) -> Basis | None:

@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import math
 import warnings
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import joblib
 
 from plc.reports import document
+from plc.reports.wording import label
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -23,6 +24,7 @@ LINE = 1.25 * FONT / 72
 BLUE, ORANGE, GREY = "#0072B2", "#D55E00", "#767676"
 COLOURS = (BLUE, ORANGE, "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000")
 MARKERS = "o^sDvPX"
+DASHES = ("-", "--", "-.", (0, (1, 1)), (0, (5, 1, 1, 1, 1, 1)))
 STYLE = {
     "font.size": FONT,
     "font.sans-serif": ["DejaVu Sans"],
@@ -73,6 +75,26 @@ def panels(
         x, y = left + column * step_x, height - top - size[1] - row * step_y
         axes.append(figure.add_axes((x / width, y / height, size[0] / width, size[1] / height)))
     return figure, axes
+
+
+def line_styles(markers: bool = True) -> list[dict[str, Any]]:
+    """Lines that differ in more than their colour."""
+    return [
+        {
+            "color": COLOURS[i % len(COLOURS)],
+            "linestyle": DASHES[i % len(DASHES)],
+            "marker": MARKERS[i % len(MARKERS)] if markers else None,
+        }
+        for i in range(len(COLOURS) * len(DASHES))
+    ]
+
+
+def legend_below(figure: Figure, styles: Mapping[str, dict[str, Any]]) -> None:
+    from matplotlib.lines import Line2D
+
+    handles = [Line2D([], [], markersize=3.5, **style) for style in styles.values()]
+    names = [label(name, 26, lines=1) for name in styles]
+    figure.legend(handles, names, loc="lower center", ncols=3, borderaxespad=0, handlelength=3)
 
 
 def save(

@@ -31,33 +31,70 @@ MAX_DRAWN_METHODS = 40
 DECISIONS = {1: "significantly better", -1: "significantly worse", 0: "not significantly different"}
 
 
-def ranking(c: Comparison) -> Iterator[Block]:
+def ranking_table(c: Comparison) -> Table:
     """Mean rank, every metric and time, over the datasets that all methods have."""
     data = c.ranking[["rank"]].rename(columns={"rank": "mean_rank"})
-    shown = {"Mean rank": data["mean_rank"].map(number)}
-    for metric in dict.fromkeys([c.metric, *METRICS.values()]):
-        if metric.name == "error_rate" != c.metric.name and "accuracy" in c.grid.scores:
-            continue
+    several = len(c.complete) > 1
+    shown = {"Mean rank": data["mean_rank"].map(number)} if several else {}
+    metrics = {c.metric.name: c.metric} | {k: m for k, m in METRICS.items() if k != c.metric.name}
+    if "accuracy" in c.grid.scores and c.metric.name != "error_rate":
+        del metrics["error_rate"]
+    for metric in metrics.values():
         means = c.grid.mean_of(metric.name).loc[c.complete, data.index]
         if len(means := means.dropna(axis=1, how="all").mean(skipna=False).dropna()):
             data[metric.name] = means
             scaled = data[metric.name] * metric.scale
             shown[capital(metric.heading)] = scaled.map(partial(number, digits=metric.digits))
-    seconds = c.grid.mean_of("seconds").loc[c.complete, data.index].mean()
-    if timed := bool((seconds > 0).all()):
+    notes: list[str] = []
+    if any(metrics[name].about_positive for name in data if name in metrics):
+        notes += _positive_classes(c)
+    if (seconds := _seconds(c)) is not None:
         data["cpu_seconds"] = seconds
         shown["CPU seconds"] = seconds.map(significant)
-    note = "CPU seconds are for fitting and predicting one split. " * timed
+        notes.append("CPU seconds are for fitting and predicting one split, with any tuning.")
+        if "machine" in c.grid.scores and (n_machines := c.grid.scores["machine"].nunique()) > 1:
+            notes.append(f"They come from {n_machines} machines, which scores.csv names.")
     if c.friedman is not None:
-        note += f"Friedman's test of the ranks: {p_equals(c.friedman)}."
-    caption = f"Means over {c.scope()}, in order of rank by {c.metric.label}."
-    yield Table(
-        "ranking", caption, pd.DataFrame(shown).rename_axis("Method"), data.reset_index(), note
-    )
-    if timed and len(data) <= MAX_DRAWN_METHODS:
-        scores, quantity = c.ranking["mean"] * c.metric.scale, f"Mean {c.metric.heading}"
-        caption = f"{capital(c.metric.label)} against CPU time: means over {c.scope()}."
-        yield Figure("time", caption, partial(score_against_time, scores, seconds, quantity))
+        notes.append(f"Friedman's test of the ranks: {p_equals(c.friedman)}.")
+    if several:
+        caption = f"Means over {c.scope()}, in order of rank by {c.metric.label}."
+    else:
+        caption = f"Every metric on {c.complete[0]}, in order of {c.metric.label}."
+    frame = pd.DataFrame(shown).rename_axis("Method")
+    return Table("ranking", caption, frame, data.reset_index(), " ".join(notes))
+
+
+def time_figure(c: Comparison) -> Iterator[Figure]:
+    seconds = _seconds(c)
+    if seconds is not None and 1 < len(seconds) <= MAX_DRAWN_METHODS:
+        scores = c.ranking["mean"] * c.metric.scale
+        scope = f": means over {c.scope()}" if len(c.complete) > 1 else ""
+        yield Figure(
+            "time",
+            f"{capital(c.metric.label)} against CPU time{scope}.",
+            partial(score_against_time, scores, seconds, f"Mean {c.metric.heading}"),
+        )
+
+
+def _seconds(c: Comparison) -> pd.Series | None:
+    seconds = c.grid.mean_of("seconds").loc[c.complete, c.ranking.index].mean()
+    return seconds if (seconds > 0).all() else None
+
+
+def _positive_classes(c: Comparison) -> Iterator[str]:
+    subject = "F1, average precision, sensitivity, specificity and calibration error are"
+    about = c.results.about(c.complete[0])
+    if not about:
+        return
+    if len(c.complete) > 1:
+        yield (
+            f"{subject} for the positive class in the table of datasets or, where there is none, "
+            "means over the classes."
+        )
+    elif pd.isna(about["positive"]):
+        yield f"{subject} means over the classes."
+    else:
+        yield f"{subject} for the class {about['positive']}."
 
 
 def against_reference(c: Comparison) -> Iterator[Block]:
@@ -79,7 +116,7 @@ def against_reference(c: Comparison) -> Iterator[Block]:
     yield Table(
         "reference",
         f"{c.reference} against each method over {_pair_scope(c)}, in {metric.label}"
-        f"{' points' * metric.percent}.",
+        f"{metric.points}.",
         pd.DataFrame.from_dict(rows, "index").rename_axis("Against"),
         table.reset_index(),
         f"Holm's correction spans {family}; bold is significant at α = {c.alpha:g}. The "
@@ -145,7 +182,7 @@ def diagrams(c: Comparison) -> Iterator[Block]:
         "critical_difference", caption, partial(critical_difference, c.ranking["rank"], bars)
     )
     pairs = c.pairs.assign(gain=c.pairs["gain"] * metric.scale)
-    quantity = f"Row's advantage in {metric.label}" + " (points)" * metric.percent
+    quantity = f"Row's advantage in {metric.difference_heading}"
     yield Figure(
         "pairwise_matrix",
         f"How far each row's method is ahead of each column's over {_pair_scope(c)}, with its "
@@ -179,7 +216,7 @@ def pairs_table(c: Comparison, name: str = "pairs", lead: str = "", holm: bool =
     for pair in data.itertuples():
         method, rival = pair.Index
         measures = {
-            "r": Cell(number(pair.error_ratio, 3), mark="†" * pair.zero_error),
+            "r": Cell(number(pair.error_ratio, 3), mark="†" if pair.zero_error else ""),
             "s": Cell(record(pair)),
             "p": Cell(p_value(pair.sign_p), bold=pair.sign_p < c.alpha),
         }
@@ -188,15 +225,20 @@ def pairs_table(c: Comparison, name: str = "pairs", lead: str = "", holm: bool =
         for measure, cell in measures.items():
             rows.setdefault((method, measure), {})[rival] = cell
     shown = pd.DataFrame(list(rows.values()), pd.MultiIndex.from_tuples(rows), c.methods)
+    notes = [
+        "r: geometric mean over datasets of the row's error over the column's. s: the row's "
+        "win-tie-loss record. p: exact two-sided sign test, ties dropped."
+    ]
+    if holm:
+        notes.append("w: Wilcoxon's test, with Holm's correction over all pairs.")
+    notes.append(f"Bold: significant at α = {c.alpha:g}.")
+    if data["zero_error"].any():
+        notes.append(ZERO_ERROR)
     return Table(
         name,
         f"{lead}Mean {metric.heading} over {c.scope()}, and each row's method against each "
         f"column's over {_pair_scope(c).replace(c.scope(), 'the same')}.",
         shown,
         data.reset_index(),
-        "r: geometric mean over datasets of the row's error over the column's. s: the row's "
-        "win-tie-loss record. p: exact two-sided sign test, ties dropped. "
-        + "w: Wilcoxon's test, with Holm's correction over all pairs. " * holm
-        + f"Bold: significant at α = {c.alpha:g}."
-        + f" {ZERO_ERROR}" * bool(data["zero_error"].any()),
+        " ".join(notes),
     )

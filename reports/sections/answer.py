@@ -2,25 +2,27 @@
 
 from collections.abc import Iterator
 
+import pandas as pd
+
 from plc.reports import statistics
 from plc.reports.comparison import Comparison
-from plc.reports.wording import count, listing, ordinal, p_equals
+from plc.reports.results import Results
+from plc.reports.wording import count, listing, ordinal
 
-TEST_NAMES = {"paired": "paired t-test", "corrected": "corrected resampled t-test"}
+_MOST_NAMES = 7  # in one sentence
 
 
-def answer(c: Comparison) -> Iterator[str]:
+def answer(c: Comparison, results: Results) -> Iterator[str]:
     if not c.methods:
         yield f"No method has a complete {c.metric.label} result on any dataset."
         return
-    yield _leader(c)
+    yield _leader(c, _labels(results, c))
     if not c.rivals:
         return
+    yield from _leads(c)
     if c.several_datasets:
         yield from _across_datasets(c)
-    else:
-        yield "One dataset says nothing about others, so no test across datasets was made."
-    yield _on_each_dataset(c)
+    yield from _on_each_dataset(c)
     if c.versus["decision"].any() and (pivotal := pivotal_datasets(c)) is not None:
         changed = [rival for rival in c.rivals if pivotal[rival]]
         yield (
@@ -38,10 +40,19 @@ def pivotal_datasets(c: Comparison) -> dict[str, list[str]] | None:
     return {rival: list(changed.index[changed[rival]]) for rival in c.rivals}
 
 
-def _leader(c: Comparison) -> str:
-    ranking, metric = c.ranking, c.metric
-    first, several = ranking.index[0], len(c.complete) > 1
-    where = count(len(c.complete), "dataset") if several else c.complete[0]
+def _labels(results: Results, c: Comparison) -> str:
+    """What was predicted, if that can be said briefly."""
+    about = [results.about(name) for name in c.complete]
+    labels = list(dict.fromkeys(row["target"] for row in about if row))
+    return f" (predicting {listing(labels, most=3)})" if labels else ""
+
+
+def _leader(c: Comparison, labels: str) -> str:
+    ranking = c.ranking
+    metric = c.metric
+    first = ranking.index[0]
+    several = len(c.complete) > 1
+    where = (count(len(c.complete), "dataset") if several else c.complete[0]) + labels
     score = f"a mean {metric.label} of {metric.show(ranking['mean'][first])}"
     if not c.rivals:
         return f"On {where}, {first} has {score}. There is no other method to compare it with."
@@ -61,6 +72,22 @@ def _leader(c: Comparison) -> str:
         text += f" The reference, {c.reference}, ranks {ordinal(place)}, "
         text += f"with {metric.show(row['mean'])}."
     return text
+
+
+def _leads(c: Comparison) -> Iterator[str]:
+    gains = c.versus["gain"]
+
+    def sizes(gaps: pd.Series) -> str:
+        shown = [f"{name} by {c.metric.show_difference(gap)}" for name, gap in gaps.items()]
+        shown[1:] = [text.removesuffix(c.metric.points) for text in shown[1:]]
+        return listing(shown, most=_MOST_NAMES)
+
+    ahead = gains[gains > 0].sort_values()
+    behind = (-gains[gains < 0]).sort_values(ascending=False)
+    if len(ahead):
+        yield f"On average, {c.reference} leads {sizes(ahead)}."
+    if len(behind):
+        yield f"{'It' if len(ahead) else f'On average, {c.reference}'} trails {sizes(behind)}."
 
 
 def power(c: Comparison) -> Iterator[str]:
@@ -90,26 +117,32 @@ def _across_datasets(c: Comparison) -> Iterator[str]:
             f"Across datasets, {c.reference} is {'; '.join(found)} "
             f"(Wilcoxon's test with Holm's correction, α = {c.alpha:g})."
         )
-    if c.friedman is not None:
-        finding = "finds" if c.friedman < c.alpha else "does not show"
-        yield f"Friedman's test {finding} that the methods differ ({p_equals(c.friedman)})."
 
 
-def _on_each_dataset(c: Comparison) -> str:
+def _on_each_dataset(c: Comparison) -> Iterator[str]:
+    """Said only where no test across datasets can decide."""
+    if c.several_datasets and not c.powerless:
+        return
     tests = c.per_dataset(c.settings.test)
-    if not tests.empty:
-        decisions = tests["decision"]
-        return (
-            f"On single datasets, {c.reference} is significantly better in {(decisions > 0).sum()} "
-            f"and worse in {(decisions < 0).sum()} of {count(len(tests), 'comparison')} "
-            f"({TEST_NAMES[c.settings.test]})."
-        )
-    if c.grid.n_splits.max() < 2:
-        return "Tests on single datasets need the scores of two or more splits."
-    return (
-        "The corrected test on single datasets needs the columns n_train and n_test: add them, or "
-        "set report.test=paired if the splits do not overlap."
-    )
+    if tests.empty:
+        yield c.why_untested
+        return
+    clauses = []
+    for decision, side in (1, "ahead of"), (-1, "behind"):
+        found = tests[tests["decision"] == decision].reset_index()
+        by_datasets: dict[str, list[str]] = {}
+        for rival, rows in found.groupby("rival", sort=False):
+            everywhere = len(rows) == len(c.grid.datasets) > 1
+            where = "every dataset" if everywhere else listing(rows["dataset"], most=3)
+            by_datasets.setdefault(where, []).append(str(rival))
+        clauses += [
+            f"{side} {listing(rivals, most=4)} on {where}" for where, rivals in by_datasets.items()
+        ]
+    test = c.test_name(c.settings.test)
+    if clauses:
+        yield f"On single datasets, {c.reference} is significantly {'; '.join(clauses)} ({test})."
+    else:
+        yield f"On no single dataset does {c.reference} differ significantly from another ({test})."
 
 
 def coverage(c: Comparison) -> Iterator[str]:
@@ -118,6 +151,7 @@ def coverage(c: Comparison) -> Iterator[str]:
     if c.missing:
         names = listing(c.missing, most=5)
         yield f"Not available, and left out of every table: {names}."
+    yield from _about_the_data(c)
     if failed := int((grid.scores["status"] != "ok").sum()):
         yield f"{failed:,} of {count(len(grid.scores), 'fit')} failed or timed out."
     if absent := [method for method in grid.methods if method not in c.methods]:
@@ -131,4 +165,25 @@ def coverage(c: Comparison) -> Iterator[str]:
         yield (
             f"Left out because not every method has them: {count(grid.unshared.sum(), 'split')} of "
             f"{listing(grid.unshared.index[grid.unshared > 0], most=5)}."
+        )
+
+
+def _about_the_data(c: Comparison) -> Iterator[str]:
+    about = {name: row for name in c.grid.datasets if (row := c.results.about(name))}
+    if cut := [name for name, row in about.items() if row["sampled_from"]]:
+        yield f"Cut to a sample of {about[cut[0]]['n_rows']:,} rows: {listing(cut, most=5)}."
+    if divided := [name for name, row in about.items() if row["groups_divided"]]:
+        yield (
+            f"The given splits of {listing(divided, most=5)} put rows with the same "
+            f"{about[divided[0]]['groups']} on both sides, which can flatter every method."
+        )
+    untested = [
+        label if len(about) == 1 else f"{label} of {name}"
+        for name, row in about.items()
+        for label in row["untested"]
+    ]
+    if untested:
+        yield (
+            f"No split tests the class {listing(untested, 'or', most=4)}; in means over classes, "
+            "such a class counts as never recognised."
         )

@@ -7,16 +7,15 @@ from typing import Any
 
 import pandas as pd
 
-from plc.reports.bibliography import Reference, references
 from plc.reports.comparison import Comparison
-from plc.reports.document import Block, CitedParagraph, Figure, Heading, Items, Paragraph, Table
+from plc.reports.document import Block, Figure, Heading, Items, Paragraph, Table
 from plc.reports.figures.regions import decision_regions
 from plc.reports.results import Results
-from plc.reports.sections.answer import TEST_NAMES
-from plc.reports.sections.per_dataset import equivalence
+from plc.reports.sections.paragraph import methods_paragraph
 from plc.reports.wording import count, listing
 
-Part = str | Sequence[Reference]
+_SET_BY_THE_HARNESS = ("random_state", "n_jobs", "verbose", "verbosity", "allow_writing_files")
+_LONGEST_SETTINGS = 800  # characters: a third of a page
 
 
 def gaps(results: Results) -> Iterator[Block]:
@@ -60,100 +59,94 @@ def class_shares(counts: Iterable[float]) -> str:
 
 
 def data_and_methods(
-    results: Results, c: Comparison, tests: Sequence[str], across: bool = True
+    results: Results,
+    c: Comparison,
+    tests: Sequence[str],
+    across: bool = True,
+    corrected: bool = False,
 ) -> Iterator[Block]:
-    """`tests` are the report's t-tests, and `across` says if it tests across datasets."""
-    if results.datasets is not None or results.methods is not None:
+    """The last three arguments are those of `methods_paragraph`."""
+    if results.datasets is not None or results.methods is not None or results.notes:
         yield Heading("Data and methods")
-    if results.datasets is not None and len(data := results.datasets):
-        shown = pd.DataFrame(
-            {
-                "Rows": data["n_rows"].map("{:,}".format),
-                "Features": data["n_features"].map("{:,}".format),
-                "Classes": data["class_counts"].map(class_shares),
-                "Source": data.get("source"),
-                "Credit": data.get("credit"),
-            }
-        ).set_axis(pd.Index(data["dataset"], name="Dataset"))
-        shown = shown.replace("", None).dropna(axis=1, how="all")
-        yield Table("datasets", "The datasets.", shown, data, prose=list(shown.columns[3:]))
-    if results.methods is not None and len(data := results.methods):
-        shown = pd.DataFrame(
-            {
-                "Estimator": data["estimator"].str.rpartition(".")[2],
-                "Scaling": data["scaling"],
-                "Settings": list(_settings(data)),
-            }
-        ).set_axis(pd.Index(data["method"], name="Method"))
-        prose = ["Estimator", "Scaling", "Settings"]
-        yield Table("methods", "The methods.", shown, data, prose=prose)
+    if results.datasets is not None and len(results.datasets):
+        yield _datasets_table(results.datasets)
+    if notes := [*results.notes, *_notes(results.datasets)]:
+        yield Paragraph("What was left out, kept together or interpreted:")
+        yield Items(notes)
+    if results.methods is not None and len(results.methods):
+        yield _methods_table(results.methods)
+    if warned := list(_warnings(results.scores)):
+        yield Items(warned)
     yield Heading("Methods paragraph")
     yield Paragraph("Ready to paste; methods.tex holds it with citations of references.bib.")
-    yield CitedParagraph([part for part in _paragraph(results, c, tests, across) if part])
+    yield methods_paragraph(results, c, tests, across, corrected)
+
+
+def _datasets_table(data: pd.DataFrame) -> Table:
+    shown = pd.DataFrame(
+        {
+            "Rows": data["n_rows"].map("{:,}".format),
+            "Features": data["n_features"].map("{:,}".format),
+            "Classes": data["class_counts"].map(class_shares),
+            "Label": data.get("target"),
+            "Positive class": data.get("positive"),
+            "Source": data.get("source"),
+            "Credit": data.get("credit"),
+        }
+    ).set_axis(pd.Index(data["dataset"], name="Dataset"))
+    shown = shown.replace("", None).dropna(axis=1, how="all")
+    return Table("datasets", "The datasets.", shown, data, prose=list(shown.columns[3:]))
+
+
+def _notes(datasets: pd.DataFrame | None) -> Iterator[str]:
+    if datasets is None or "notes" not in datasets:
+        return
+    for row in datasets.itertuples():
+        notes = list(row.notes)
+        if row.sometimes_untested:
+            notes.append(
+                f"some splits test no row of {listing(row.sometimes_untested, 'or', most=6)}; in "
+                "means over classes, such a split takes that class's result from the others"
+            )
+        if notes:
+            yield f"{row.dataset}: {'; '.join(notes)}."
+
+
+def _methods_table(data: pd.DataFrame) -> Table:
+    shown = pd.DataFrame(
+        {
+            "Estimator": data["estimator"].str.rpartition(".")[2],
+            "Scaling": data["scaling"],
+            "Settings": list(_settings(data)),
+        }
+    ).set_axis(pd.Index(data["method"], name="Method"))
+    note = "Any other setting has its library's default, in the version that is named below."
+    return Table("methods", "The methods.", shown, data, note, prose=list(shown))
 
 
 def _settings(methods: pd.DataFrame) -> Iterator[str]:
-    """Each method's parameters or, for an estimator's later uses, those that differ."""
+    """Each method's parameters or, for a later use of one of our estimators, those that differ."""
     firsts: dict[str, Any] = {}
     for row in methods.itertuples():
         first = firsts.setdefault(row.estimator, row)
-        base = {} if first is row else first.params
-        changed = [f"{k}={v}" for k, v in row.params.items() if str(v) != str(base.get(k))]
-        text = textwrap.shorten(", ".join(changed), 400, placeholder=" …")
-        yield text or "defaults" if first is row else f"as {first.method}{text and '; '}{text}"
+        space = getattr(row, "space", {})
+        is_variant = first is not row and row.estimator.startswith("plc.")
+        base = first.params if is_variant else {}
+        fixed = [
+            f"{name}={value}"
+            for name, value in row.params.items()
+            if name not in (*space, *_SET_BY_THE_HARNESS) and str(value) != str(base.get(name))
+        ]
+        parts = [f"as {first.method}"] if is_variant else []
+        parts += [", ".join(fixed)] if fixed else []
+        parts += [f"{name} tuned over {values['text']}" for name, values in space.items()]
+        yield textwrap.shorten("; ".join(parts), _LONGEST_SETTINGS, placeholder=" …") or "defaults"
 
 
-def _citations(frame: pd.DataFrame | None) -> dict[str, list[Reference]]:
-    if frame is None or "cite" not in frame:
-        return {}
-    names = frame["method" if "method" in frame else "dataset"]
-    return {name: references(keys or ()) for name, keys in zip(names, frame["cite"], strict=True)}
-
-
-def _paragraph(
-    results: Results, c: Comparison, tests: Sequence[str], across: bool
-) -> Iterator[Part]:
-    provenance, names = results.provenance, list(results.scores["method"].unique())
-    cited = _citations(results.methods)
-    yield "We compared " if len(names) > 1 else "We evaluated "
-    for i, name in enumerate(names):
-        yield ("" if i == 0 else " and " if i == len(names) - 1 else ", ") + name
-        if i == len(names) - 1 or cited.get(name) != cited.get(names[i + 1]):
-            yield cited.get(name, [])
-    yield f" by {c.metric.label} on {count(len(c.grid.datasets), 'dataset')}"
-    yield list(dict.fromkeys(ref for refs in _citations(results.datasets).values() for ref in refs))
-    yield f". {provenance.get('protocol_text', '')}".rstrip()
-    if c.rivals:
-        yield from _tests(
-            c, [test for test in tests if len(c.per_dataset(test))], across and c.several_datasets
-        )
-    if "seed" in provenance:
-        yield f" The random seed was {provenance['seed']}."
-    if versions := provenance.get("versions"):
-        yield f" We used {listing(f'{name} {version}' for name, version in versions.items())}"
-        yield references(["pedregosa2011"] * ("scikit-learn" in versions))
-        yield f", on {provenance['hardware']}." if provenance.get("hardware") else "."
-
-
-def _tests(c: Comparison, tests: Sequence[str], across: bool) -> Iterator[Part]:
-    if tests:
-        named = listing(f"the {name}" for test, name in TEST_NAMES.items() if test in tests)
-        yield f" On each dataset, we tested differences from {c.reference} with {named}"
-        if "corrected" in tests:
-            yield references(["nadeau2003"])
-            yield ", which allows approximately for the overlap of the splits"
-            if fresh := [name for name in c.grid.datasets if name in c.grid.independent]:
-                yield f"; the independent draws of {listing(fresh)} needed no correction"
-        yield "."
-    if across:
-        yield " Across datasets, we used "
-        yield "Friedman's test and " * (c.friedman is not None) + "Wilcoxon's signed-rank test"
-        yield references(["demsar2006", "benavoli2016"])
-        yield " with Holm's step-down correction"
-        yield references(["holm1979"])
-        yield "."
-    if tests or across:
-        yield f" All tests were two-sided, at α = {c.alpha:g}. We also computed the posterior "
-        yield "probabilities of better, equivalent and worse"
-        yield references(["benavoli2017"])
-        yield f". {equivalence(c)}"
+def _warnings(scores: pd.DataFrame) -> Iterator[str]:
+    if "warning" not in scores:
+        return
+    for method, warnings in scores.groupby("method", sort=False)["warning"]:
+        if warnings.notna().any():
+            first = textwrap.shorten(str(warnings.dropna().iloc[0]), 160, placeholder=" …")
+            yield f"{method} warned in {warnings.count()} of {count(len(warnings), 'fit')}: {first}"

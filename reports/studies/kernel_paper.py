@@ -12,7 +12,7 @@ from plc.reports.document import Block, Document, Figure, Heading, Items, Paragr
 from plc.reports.figures.papers import draws
 from plc.reports.results import ReportSettings, Results
 from plc.reports.sections import across, materials, per_dataset
-from plc.reports.sections.answer import TEST_NAMES, coverage
+from plc.reports.sections.answer import coverage
 from plc.reports.statistics import denoise
 from plc.reports.studies import general
 from plc.reports.studies.claims import Claim, beats, beats_rule, claims_table, tally
@@ -20,29 +20,19 @@ from plc.reports.wording import count, listing, number, p_equals, signed, with_e
 
 # The paper's name for the data of each of ours: both readings of its mixture face one figure.
 PRINTED = {"salmon": "salmon", "mixture": "mixture", "mixture_symmetric": "mixture"}
-MIXTURES = ("mixture", "mixture_symmetric")
-INFERRED = [
-    "The paper names no bandwidth selector. The default is the two-stage plug-in selector of a "
-    "full matrix for each class, from the thesis that the paper cites.",
-    "The second class's printed mean, (3/2, 1/2), breaks the mixture's symmetry and is probably a "
-    "misprint for (3/2, 3/2). mixture is as printed; mixture_symmetric is corrected.",
-    "The paper reports one draw. By default each of ours is a fresh sample of a mixture, whose "
-    "tests therefore need no correction, or a new split of the same 100 salmon, which does.",
-]
 
 
 def document(results: Results, settings: ReportSettings) -> Document:
     results, settings = published.in_papers_words(results, settings)
     if "KD" not in set(results.scores["method"]):
         return general.document(results, settings)
-    afresh = MIXTURES if results.provenance.get("protocol", {}).get("redraw") else ()
-    c = Comparison(results, replace(settings, metric="error_rate", reference="KD"), afresh)
+    c = Comparison(results, replace(settings, metric="error_rate", reference="KD"))
     datasets = [name for name in c.complete if name in PRINTED]
     if not (c.planned and c.rivals and datasets):
         return general.document(results, settings)
     metric = "error_rate" if settings.metric == "accuracy" else settings.metric
     chosen = replace(settings, metric=metric, reference=settings.reference or "KD")
-    free = Comparison(results, chosen, afresh)
+    free = Comparison(results, chosen)
 
     paper = published.table("kernel_table1").set_index(["dataset", "method"]).iloc[:, 0].unstack()
     paper = paper.loc[[PRINTED[name] for name in datasets], ["LD", "QD", "KD"]].set_axis(datasets)
@@ -54,7 +44,7 @@ def document(results: Results, settings: ReportSettings) -> Document:
         Heading("Claims"),
         claims_table(claims, c.scope(datasets)),
         Paragraph(
-            f"{beats_rule(f'{TEST_NAMES[settings.test]}, α = {c.alpha:g}', c.alpha)} "
+            f"{beats_rule(f'{c.test_name(settings.test)}, α = {c.alpha:g}', c.alpha)} "
             f"{per_dataset.equivalence(c)}"
         ),
         *materials.gaps(results),
@@ -66,7 +56,7 @@ def document(results: Results, settings: ReportSettings) -> Document:
             partial(draws, errors, paper),
         ),
         Heading("Choices that the paper leaves open"),
-        Items(INFERRED),
+        Items(list(_choices(results, c, datasets))),
         Heading("All methods"),
         *_all_methods(free),
         *materials.regions(results),
@@ -74,6 +64,31 @@ def document(results: Results, settings: ReportSettings) -> Document:
     ]
     title = "Does it hold? Kernel and classical methods in supervised learning"
     return Document(title, [*_answer(c, table.data), *tally(claims), *coverage(c)], blocks)
+
+
+def _choices(results: Results, c: Comparison, datasets: list[str]) -> Iterator[str]:
+    bandwidth = results.settings_of("KD").get("bandwidth", "auto")
+    selector = f"This run has bandwidth={bandwidth}."
+    if bandwidth in ("auto", "plugin"):
+        selector = (
+            "Ours is the two-stage plug-in selector of a full matrix for each class, from the "
+            "thesis that the paper cites."
+        )
+    yield f"The paper names no bandwidth selector. {selector}"
+    readings = {"mixture": "is as printed", "mixture_symmetric": "is corrected"}
+    if used := [f"{name} {text}" for name, text in readings.items() if name in datasets]:
+        yield (
+            "The second class's printed mean, (3/2, 1/2), breaks the mixture's symmetry and is "
+            f"probably a misprint for (3/2, 3/2). {'; '.join(used)}."
+        )
+    fresh = [name for name in datasets if name in c.grid.independent]
+    reused = [name for name in datasets if name not in fresh]
+    kinds = []
+    if fresh:
+        kinds.append(f"a fresh sample of {listing(fresh, 'or')}, so that tests need no correction")
+    if reused:
+        kinds.append(f"a new split of the same rows of {listing(reused, 'or')}")
+    yield f"The paper reports one draw. Each of ours is {'; or '.join(kinds)}."
 
 
 def _claim(
@@ -140,6 +155,8 @@ def _answer(c: Comparison, data: pd.DataFrame) -> Iterator[str]:
 def _all_methods(c: Comparison) -> Iterator[Block]:
     yield per_dataset.scores_table(c, c.settings.test)
     if c.rivals:
-        yield from across.ranking(c)
+        yield across.ranking_table(c)
+        yield from across.time_figure(c)
         yield from per_dataset.difference_figures(c, c.settings.test)
-        yield from per_dataset.details(c, c.settings.test)
+        yield from per_dataset.test_tables(c, c.settings.test)
+        yield per_dataset.ratios_table(c)

@@ -38,7 +38,7 @@ def document(results: Results, settings: ReportSettings) -> Document:
         return general.document(results, settings)
     printed = list(variants["method"][(variants["setting"] == AS_PRINTED) & ~variants["base"]])
     metric = c.metric
-    quantity = f"Change in {metric.label}" + " (points)" * metric.percent
+    quantity = f"Change in {metric.difference_heading}"
     caption = (
         f"The mean change from the base setting (square) over {c.scope()}, with "
         f"{100 * (1 - c.alpha):g}% intervals across datasets. The vertical scales differ."
@@ -51,7 +51,8 @@ def document(results: Results, settings: ReportSettings) -> Document:
         *(_as_printed(c, printed[0]) if printed else ()),
         Heading("Each variant in detail"),
         *(across.against_reference(c) if c.several_datasets else ()),
-        *across.ranking(c),
+        across.ranking_table(c),
+        *across.time_figure(c),
         per_dataset.scores_table(c, settings.test),
         *materials.data_and_methods(results, c, [settings.test]),
     ]

@@ -52,9 +52,9 @@ def claims(ours: Comparison, paper: Comparison, results: Results) -> Iterator[Cl
     yield _only_gpco(ours, paper)
     yield _second(ours, paper)
     yield _faster(ours)
-    yield converges(
-        results.only(methods=["PLC"]).scores, "PLC converges in a few sweeps once K is held"
-    )
+    held = results.settings_of("PLC").get("adapt_sweeps", "unknown") is not None
+    text = "PLC converges in a few sweeps" + (" once K is held" if held else " as printed")
+    yield converges(results.only(methods=["PLC"]).scores, text)
     yield from _variable_k(results, ours)
 
 

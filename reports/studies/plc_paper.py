@@ -15,31 +15,9 @@ from plc.reports.results import ReportSettings, Results
 from plc.reports.score_files import tidy_scores
 from plc.reports.sections import across, materials, per_dataset
 from plc.reports.sections.answer import coverage, power
-from plc.reports.studies import general, plc_claims, plc_tables
+from plc.reports.studies import general, plc_choices, plc_claims, plc_tables
 from plc.reports.studies.claims import claims_table, tally
 from plc.reports.wording import listing, signed
-
-INFERRED = [
-    "Each feature is scaled to [0, 1] on the training part. The paper asks only for a suitable "
-    "range; this one brings Parzen, which has no free parameter, closest to Table 2.",
-    "The splits are stratified, because Table 2's means imply test parts of 20% of each class.",
-    "The neighbourhood Q of Eq. 15 is the 3 nearest training rows. The paper gives no size.",
-    "KNNds, for which the paper gives no K, takes the one that KNN validates best. Validating the "
-    "evidential rule itself was tried first, and lies further from Table 2.",
-]
-INFERRED_DATA = {
-    "bands": "The columns and rows kept of bands fit Table 1, as other selections would.",
-    "hill_valley": "Of hill_valley's four files, ours is the closest in balance and KNN accuracy.",
-    "mammographic": "The paper's rule for missing values leaves 830 rows of mammographic, not 814.",
-    "tic_tac_toe": "tic_tac_toe is coded o = 1, x = 2, b = 3, which matches KNN's accuracy.",
-}
-DECIDED = [
-    "PLC has λ = 1 and starts from K = 5; the paper gives neither.",
-    "The paper re-chooses K in every sweep, which can cycle for ever. We hold K after five sweeps.",
-    "GPCo starts from GPC's settings, and again from the data's own scale if that ends in a model "
-    "with no signal. On two_spirals and hill_valley the first start ends at chance, where the "
-    "paper's figures are; methods.gpc_opt.restart=false stops there.",
-]
 
 
 def document(results: Results, settings: ReportSettings) -> Document:
@@ -72,9 +50,10 @@ def document(results: Results, settings: ReportSettings) -> Document:
         *_agreement(cells, ours),
         *plc_tables.marks(ours),
         *plc_tables.pairs_tables(ours, paper),
-        *_choices(ours.complete),
+        *plc_choices.choices(results, ours.complete),
         Heading("Ranks and costs"),
-        *general.statistics(c, "corrected", pairs=False),
+        *general.statistics(c, "corrected"),
+        *([per_dataset.ratios_table(c)] if c.rivals else []),
         *materials.regions(results),
         *materials.data_and_methods(results, c, ["paired", "corrected"]),
     ]
@@ -114,7 +93,7 @@ def _tables(results: Results, c: Comparison) -> Iterator[Block]:
         yield Figure(
             "figure1", "The two spirals, as in the paper's Figure 1.", partial(dataset, spirals)
         )
-    yield per_dataset.scores_table(c, c.settings.test, "table2", "As in the paper's Table 2. ")
+    yield per_dataset.scores_table(c, c.settings.test, as_published=True)
     if c.rivals:
         yield across.pairs_table(c, "table3", "As in the paper's Table 3. ", holm=False)
 
@@ -133,14 +112,3 @@ def _agreement(cells: pd.DataFrame, c: Comparison) -> Iterator[Block]:
     )
     yield Figure("published", caption, partial(published_against_reproduced, cells.reset_index()))
     yield plc_tables.cells_table(cells, c)
-
-
-def _choices(datasets: list[str]) -> Iterator[Block]:
-    yield Heading("Choices that the paper leaves open")
-    yield Paragraph(
-        "These defaults were inferred from the paper's own figures, so agreement with its Table 2 "
-        "is not a fully independent check:"
-    )
-    yield Items([*INFERRED, *(INFERRED_DATA[name] for name in datasets if name in INFERRED_DATA)])
-    yield Paragraph("These defaults fill other gaps. The study plc_ablation measures PLC's.")
-    yield Items(DECIDED)

@@ -34,6 +34,8 @@ def datasets_table(datasets: pd.DataFrame, c: Comparison) -> Table:
     shown["Class shares", "Ours"] = data["class_counts"].map(class_shares)
     shown["Class shares", "Paper"] = fractions.apply(class_shares, axis=1)
     shown["Class shares", "Diff."] = (larger.round(2) - fractions.max(axis=1)).map(signed)
+    has_heart = not data.index.intersection(["spect", "statlog_heart"]).empty
+    swapped = "The paper swaps the names of the two heart datasets. " if has_heart else ""
     return Table(
         "table1",
         f"The size of {c.scope(data.index)}, beside the paper's Table 1.",
@@ -41,7 +43,7 @@ def datasets_table(datasets: pd.DataFrame, c: Comparison) -> Table:
         .rename_axis("Dataset")
         .set_index(data["published_paper_name"].rename("Paper's name"), append=True),
         data.reset_index(),
-        "The paper swaps the names of the two heart datasets. The larger class comes first.",
+        f"{swapped}The larger class comes first.",
     )
 
 
@@ -49,9 +51,9 @@ def cells(ours: Comparison, paper: Comparison) -> pd.DataFrame:
     """Each cell of Table 2 that we have, in percent, beside the published one."""
     frames = {
         "ours": ours.grid.means,
-        "standard_error": ours.grid.standard_errors,
+        "standard_error": ours.grid.plain_errors,
         "published": paper.grid.means,
-        "published_error": paper.grid.standard_errors,
+        "published_error": paper.grid.plain_errors,
     }
     data = 100 * pd.DataFrame({name: frame.stack() for name, frame in frames.items()})
     data = data.dropna(subset=["ours", "published"])

@@ -1,4 +1,6 @@
 import sys
+import time
+from functools import partial
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -6,7 +8,12 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from plc.experiments import cli, output
+from plc.experiments import cli, compare, pipeline
+from plc.experiments.cell.evaluate import evaluate
+from plc.experiments.execution import runner
+from plc.experiments.execution.batches import Done
+from plc.reports import build_report
+from plc.reports.figures import canvas
 
 # A user's classifiers. They need no scikit-learn, so that workers start quickly.
 MINE = """
@@ -61,7 +68,7 @@ class Project:
 
     def command(self, *arguments):
         status = cli.main(arguments)
-        self.said = self.capsys.readouterr().err
+        self.printed, self.said = self.capsys.readouterr()
         return status
 
     def scores(self, folder="results/compare"):
@@ -75,8 +82,9 @@ class Project:
         self.reports.append((results, settings))
 
         def write(folder, n_jobs=1):
-            for name in ["report", *results.scores["method"]]:
-                (folder / f"{name}.md").write_text(name)
+            with folder.draft() as draft:
+                for name in ["report", *results.scores["method"]]:
+                    (draft / f"{name}.md").write_text(name)
 
         return SimpleNamespace(summary="summary", write=write)
 
@@ -88,7 +96,42 @@ def project(tmp_path, monkeypatch, capsys):
     monkeypatch.setenv("PLC_CACHE_DIR", str(tmp_path / "cache"))
     monkeypatch.setenv("OPENML_CACHE_DIR", str(tmp_path / "cache"))
     project = Project(capsys)
-    monkeypatch.setattr(output, "build_report", project.build_report)
+    monkeypatch.setattr(pipeline, "build_report", project.build_report)
     yield project
-    for module in "mine", "helper":
-        sys.modules.pop(module, None)
+    for name, module in list(sys.modules.items()):
+        places = [getattr(module, "__dict__", {}).get(key) for key in ("__file__", "__path__")]
+        if str(tmp_path) in repr(places):
+            del sys.modules[name]
+
+
+@pytest.fixture
+def real_reports(project, monkeypatch):
+    """Whole reports, but for their figures, which take most of the time."""
+
+    def save(figures, folder, formats, n_jobs=1):
+        folder.mkdir(parents=True, exist_ok=True)
+        for figure in figures:
+            (folder / f"{figure.name}.svg").write_text("<svg/>")
+
+    monkeypatch.setattr(pipeline, "build_report", build_report)
+    monkeypatch.setattr(canvas, "save", save)
+
+
+@pytest.fixture
+def in_process(monkeypatch):
+    """Fit in this process, which saves a worker's second of start-up where none is tested."""
+
+    def run_batch(pool, datasets, batch):
+        data = datasets[batch.dataset]
+        outcomes = [
+            evaluate(data, batch.classes, batch.learner, split, time.process_time)
+            for split in batch.splits
+        ]
+        return Done(batch, outcomes, 0.001, "")
+
+    monkeypatch.setattr(runner, "run_batch", run_batch)
+
+
+@pytest.fixture
+def quickly(in_process):
+    return partial(compare, n_jobs=1, store=None, verbose=False)

@@ -3,6 +3,7 @@
 import shutil
 import subprocess
 import sys
+from importlib.util import find_spec
 from pathlib import Path
 
 import pandas as pd
@@ -11,7 +12,7 @@ import yaml
 from pandas.testing import assert_frame_equal
 
 from plc.conf import options
-from plc.experiments import compare, output
+from plc.experiments import compare, pipeline
 from plc.experiments.config import build_jobs, build_methods, compose
 from plc.experiments.progress import Display
 from plc.reports import build_report
@@ -36,8 +37,10 @@ def test_every_preset_builds():
     assert len(compose([f"study={','.join(options('study'))}"], sweep=True)) == len(
         options("study")
     )
-    [config] = compose([f"methods=[{','.join(options('methods'))}]"])
-    assert list(build_methods(config)) == options("methods")
+    absent = [name for name in ("xgboost", "lightgbm", "catboost") if not find_spec(name)]
+    names = [name for name in options("methods") if name.removesuffix("_tuned") not in absent]
+    [config] = compose([f"methods=[{','.join(names)}]"])
+    assert list(build_methods(config)) == names
 
 
 def test_the_ablation_varies_one_setting_at_a_time(project):
@@ -70,7 +73,16 @@ def test_the_ablation_varies_one_setting_at_a_time(project):
         ("+methods.other.C=1", "+methods.other._target_="),
         ("+datasets.other.opnml=31", "did you mean openml"),
         ("+repeats=5", "unknown key 'repeats'"),
-        ("report.direction=up", "choose from"),
+        ("report.metric=f2", "choose from accuracy"),
+        ("hydra/launcher=joblib", "would have no effect"),
+        ("+hydra.run.dir=elsewhere", "would have no effect"),
+        ("positive=sick", "unknown positive class 'sick'"),
+        ("tuning.trials=0", "tuning.trials must be"),
+        ("+methods.majority.search.constant={log:[0,1]}", "must start above 0"),
+        ("+methods.majority.search.constant={lg:[1,2]}", "did you mean log"),
+        ("protocol=given", "needs protocol.column"),
+        ("protocol.train_sizes=[0.5,20]", "must list shares"),
+        ("predict=csvs/a.csv", "needs one table"),
         ("report.reference=majorty", "did you mean majority"),
         ("report.reference=svm", "unknown reference method 'svm'"),
         ("data=absent.csv", "absent.csv: no such file"),
@@ -82,7 +94,7 @@ def test_the_ablation_varies_one_setting_at_a_time(project):
     ],
 )
 def test_a_mistake_gets_one_line_before_anything_runs(project, mistake, message):
-    assert project.run("methods=[majority]", mistake) == 2
+    assert project.command("data=csvs", "methods=[majority]", mistake) == 2
     *_, last = project.said.splitlines()
     assert last.startswith("plc-bench: ")
     assert message in last
@@ -166,7 +178,7 @@ def test_a_report_on_a_file_of_scores_keeps_that_file(project):
 
 def test_compare_is_the_command_and_writes_a_real_report(project, monkeypatch):
     project.run("methods=[majority]", "protocol.repeats=4", mine="")
-    monkeypatch.setattr(output, "build_report", build_report)
+    monkeypatch.setattr(pipeline, "build_report", build_report)
     table = pd.read_csv("csvs/a.csv", engine="pyarrow")
     data = {"a": (table[["u", "v"]].to_numpy(), table["label"]), "b": "csvs/b.csv"}
     methods = {"mine": sys.modules["mine"].Centroids()}

@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import platform
 import signal
 import sqlite3
 import subprocess
@@ -14,6 +15,9 @@ import pandas as pd
 import psutil
 import pytest
 from pandas.testing import assert_frame_equal
+
+from plc.experiments.execution import runner
+from plc.experiments.execution.batches import run_batch
 
 
 def wait_for(condition):
@@ -92,7 +96,7 @@ def test_failures_are_recorded_shown_and_retried(project):
     assert project.run(*arguments, **methods) == 1
     assert project.scores()["status"].tolist() == ["failed", "failed", "failed", "timeout", "ok"]
     assert Path("results/compare/report.md").exists()
-    for line in "raises failed on a: ZeroDivisionError", "died: EXIT(3)", "not finished after 1 s":
+    for line in "raises failed on a: ZeroDivisionError", "died: status 3", "not finished after 1 s":
         assert line in project.said
 
     Path("faulty").unlink()
@@ -102,7 +106,7 @@ def test_failures_are_recorded_shown_and_retried(project):
 
 def test_code_edited_during_a_run_is_not_mixed_in(project):
     Path("faulty").touch()
-    edit = 'print(file=open("mine.py", "a"), flush=True); os._exit(1)'
+    edit = 'print("A = 1", file=open("mine.py", "a"), flush=True); os._exit(1)'
     assert project.run("data=csvs/a.csv", mine=f",fault:'{edit}'") == 1
     assert "another version of mine" in project.said
 
@@ -206,3 +210,64 @@ def test_compiling_happens_once_and_is_not_timed(project):
     assert project.run("n_jobs=2", "timeout=0.9", mine=",fault:'import jitted; jitted.work()'") == 0
     assert len(set(fits())) == 1
     assert project.scores()["fit_seconds"].max() < 0.5
+
+
+CHILDREN = {
+    "forks": "pid = os.fork(); pid or time.sleep(600)",
+    "starts": 'import subprocess; pid = subprocess.Popen(["sleep", "600"]).pid',
+    "detaches": (
+        'import subprocess; pid = subprocess.Popen(["sleep", "600"], start_new_session=True).pid'
+    ),
+}
+
+
+def test_a_time_out_ends_the_cell_and_its_children(project):
+    Path("faulty").touch()
+    wait = 'print(pid, file=open("fits", "a"), flush=True); time.sleep(600)'
+    methods = {name: f",fault:'{start}; {wait}'" for name, start in CHILDREN.items()}
+    arguments = "data=csvs/a.csv", "protocol.repeats=1", "timeout=1", "n_jobs=3"
+    assert project.run(*arguments, **methods) == 1
+    assert set(project.scores()["status"]) == {"timeout"}
+    assert len(fits()) == 3
+    wait_for(lambda: all(map(is_gone, fits())))
+
+
+def test_times_count_children_but_not_imports_and_name_their_machine(project):
+    Path("faulty").touch()
+    Path("busy.py").write_text(
+        "import time\nstart = time.process_time()\nwhile time.process_time() < start + 0.3: pass\n"
+    )
+    methods = {
+        "imports": ",fault:'import busy'",
+        "child": ",fault:'import subprocess, sys; subprocess.run([sys.executable, \"busy.py\"])'",
+    }
+    assert project.run("data=csvs/a.csv", "protocol.repeats=1", **methods) == 0
+    scores = project.scores().set_index("method")
+    assert scores["fit_seconds"]["imports"] < 0.15 < scores["fit_seconds"]["child"]
+    assert scores["machine"].str.startswith(platform.node()).all()
+
+
+def test_stored_times_keep_the_name_of_the_machine_that_took_them(project, monkeypatch):
+    def elsewhere(pool, datasets, batch):
+        done = run_batch(pool, datasets, batch)
+        for outcome in done.outcomes:
+            outcome.machine = "node7: Abacus, 9 cores"
+        return done
+
+    with monkeypatch.context() as patch:
+        patch.setattr(runner, "run_batch", elsewhere)
+        project.run(mine="")
+    project.run("output=later", mine="")
+    assert project.reports[-1][0].provenance["hardware"] == "Abacus, 9 cores"
+
+
+def test_what_classifiers_print_goes_to_a_log(project):
+    Path("faulty").touch()
+    chatter = 'import ctypes; print("in Python"); ctypes.CDLL(None).puts(b"in C")'
+    methods = {"loud": f",fault:'{chatter}'", "dies": ",fault:'print(\"last words\"); os.abort()'"}
+    assert project.run("data=csvs/a.csv", "protocol.repeats=2", **methods) == 1
+    log = Path("results/compare/classifiers.log").read_text()
+    assert (log.count("in Python"), log.count("in C"), log.count("last words")) == (2, 2, 2)
+    assert "==== loud on a ====" in log
+    assert "in Python" not in project.said + project.printed
+    assert "died: SIGABRT" in project.said

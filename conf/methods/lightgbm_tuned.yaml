@@ -1,0 +1,13 @@
+# LightGBM, searched over the ranges of TabZilla.
+lightgbm_tuned:
+  _target_: lightgbm.LGBMClassifier
+  n_jobs: 1
+  verbose: -1
+  scaling: none
+  encoding: native
+  search:
+    learning_rate: {log: [0.01, 0.3]}
+    num_leaves: {logint: [2, 4096]}
+    reg_alpha: {log: [1.0e-8, 10]}
+    reg_lambda: {log: [1.0e-8, 10]}
+  cite: [ke2017, mcelfresh2023]

@@ -1,0 +1,5 @@
+# scikit-learn's multilayer perceptron, at its defaults.
+mlp:
+  _target_: sklearn.neural_network.MLPClassifier
+  scaling: standard
+  cite: [pedregosa2011]
