@@ -19,6 +19,7 @@ from plc.reports.score_files.vocabulary import (
     TESTING,
     VALIDATION,
     VALUE,
+    MetricHeading,
     snake,
     squash,
 )
@@ -27,12 +28,13 @@ from plc.reports.wording import listing
 IN_CELLS = "cells"  # headings.standard_error=cells: what follows each score is its standard error
 OURS = (*ROLES, *OUR_TEXT, *OUR_NUMBERS)
 
+_COPY = re.compile(r"\.\d$")  # what marks a repeated heading
 # Papers print these beside the methods: what a dataset is like, its number, and times.
 _DESCRIPTION = re.compile(
     r"((n|no|nr|num|number|number_of|no_of)_?)?"
     r"(|id|index|size|rows|instances|inst|samples|examples|cases|features|feat|attributes|attr"
     r"|attrs|dim|dims|dimensions|classes|params|parameters|ir|imbalance_ratio|year|iters)"
-    r"|(.*_)?(time|runtime|duration|seconds)(_.*)?"
+    r"|(.*_)?(time|runtime|duration|seconds)(_(in|s|sec|seconds|ms|min|h|fit|test|mean|std))*"
 )
 
 
@@ -62,34 +64,45 @@ def _find(heading: object, among: Sequence[str]) -> str | None:
 
 def rename(file: ScoreFile) -> None:
     """Give our names to the columns that we know. The others may be methods, and keep theirs."""
-    names: dict[str, str] = {}
+    given = _given_names(file)
+    _apply(file, given)
+    if not file.has_ids:  # there, a metric of the user's own may be called f1_score, beside our f1
+        _apply(file, _role_names(file, taken=set(given.values())))
+        _apply(file, _metric_names(file, taken=set(given.values())))
+
+
+def _apply(file: ScoreFile, names: dict[str, str]) -> None:
+    displaced = [name for name in names.values() if name in file.table and name not in names]
+    file.table = file.table.rename(columns=names | {name: f"other {name}" for name in displaced})
+    if file.table.columns.has_duplicates:
+        twice = file.table.columns[file.table.columns.duplicated()][0]
+        raise ValueError(f"The scores have two columns that mean {twice}.")
+
+
+def _given_names(file: ScoreFile) -> dict[str, str]:
+    names = {}
     for ours, theirs in file.headings.items():
         if heading := _find(theirs, list(file.table)):
             names[heading] = vocabulary.metric_name(ours)
             file.learn(names[heading], vocabulary.read_heading(heading))
+    return names
 
-    if file.has_ids:  # a metric of the user's own may be called f1_score, beside our f1
-        spellings = {name: [name] for name in OURS}
-    else:
-        spellings = {name: [name, *ROLES.get(name, "").split()] for name in OURS}
-        del spellings["error"], spellings["split_id"]
-        _name_metrics(file, names)
+
+def _role_names(file: ScoreFile, taken: set[str]) -> dict[str, str]:
+    """For each of our columns, the surest of its spellings that the table has."""
     by_spelling = defaultdict(list)
     for heading in file.table:
-        by_spelling[squash(re.sub(r"\.\d$", "", heading))].append(heading)
-    for ours, options in spellings.items():
-        for option in options:
-            free = [heading for heading in by_spelling[squash(option)] if heading not in names]
-            if free and ours not in names.values() and _can_be(file.table[free[0]], ours):
-                _refuse_twins(free, ours)
-                names[free[0]] = ours
-
-    displaced = [name for name in names.values() if name in file.table and name not in names]
-    names |= {name: f"other {name}" for name in displaced}
-    file.table = file.table.rename(columns=names)
-    if file.table.columns.has_duplicates:
-        twice = file.table.columns[file.table.columns.duplicated()][0]
-        raise ValueError(f"The scores have two columns that mean {twice}.")
+        if heading not in taken:
+            by_spelling[squash(_COPY.sub("", heading))].append(heading)
+    names = {}
+    for ours in (name for name in ROLES if name not in taken):
+        for spelling in (ours, *ROLES[ours].split()):
+            found = by_spelling[squash(spelling)]
+            if found and _can_be(file.table[found[0]], ours):
+                _refuse_twins(found, ours)
+                names[found[0]] = ours
+                break
+    return names
 
 
 def _can_be(column: pd.Series, ours: str) -> bool:
@@ -100,44 +113,52 @@ def _can_be(column: pd.Series, ours: str) -> bool:
     return not (numbers % 1 > 0).any()
 
 
-def _name_metrics(file: ScoreFile, names: dict[str, str]) -> None:
+def _metric_names(file: ScoreFile, taken: set[str]) -> dict[str, str]:
     """Of several columns for one metric, take the test's, then the plain one, then validation's."""
-    claims = defaultdict(list)
-    for position, (heading, column) in enumerate(file.table.items()):
-        meaning = vocabulary.read_heading(re.sub(r"\.\d$", "", heading))
-        if heading in names or meaning.name is None or meaning.name in names.values():
-            continue
-        if not meaning.is_plain(with_deviations=True) or snake(heading) == "standard_error":
-            continue
-        if not meaning.is_plain() and not notation.read_column(column)["extra"].any():
-            continue  # the deviations themselves, not "Accuracy (SD)" above "93.3 (0.5)"
-        if position == 0 and not notation.holds_numbers(column):
-            continue  # the corner of a wide table
-        if snake(heading) == "error" and _holds_messages(file, column):
-            names[heading] = "error"
-            continue
-        if meaning.name == VALUE and not _is_the_value(file, heading):
-            continue
-        order = 0 if meaning.rest & TESTING else 2 if meaning.rest & VALIDATION else 1
-        claims[meaning.name].append((order, heading, meaning))
+    meanings = {name: vocabulary.read_heading(_COPY.sub("", name)) for name in file.table}
+    rivals = defaultdict(list)
+    for heading, meaning in meanings.items():
+        free = not {heading, meaning.name} & taken and heading not in ROLES
+        if free and meaning.name and _holds_scores(file, heading, meaning):
+            rivals[meaning.name].append(heading)
+    if len(rivals) > 1 and "metric" not in file.table:
+        rivals.pop(VALUE, None)
 
-    if set(claims) - {VALUE} and not _find("metric", list(file.table)):
-        claims.pop(VALUE, None)
-    for name, rivals in claims.items():
-        asked = [rival for rival in rivals if snake(rival[1]) == snake(file.wanted) != name]
-        order, heading, meaning = min(asked or rivals, key=lambda rival: rival[0])
-        if not asked:
-            _refuse_twins([rival[1] for rival in rivals if rival[0] == order], name)
-        if len(rivals) > 1:
-            file.notes.append(f"The {name} was read from the column {heading}.")
-        names[heading] = name
-        file.learn(name, meaning)
+    def order(heading: str) -> int:
+        if snake(heading) == snake(file.wanted) != meanings[heading].name:
+            return 0
+        if meanings[heading].rest & TESTING:
+            return 1
+        return 3 if meanings[heading].rest & VALIDATION else 2
+
+    names = {heading: "error" for heading in file.table.columns[1:] if snake(heading) == "error"}
+    for name, headings in rivals.items():
+        best = min(headings, key=order)
+        if name in (VALUE, vocabulary.metric_name(file.wanted)):
+            _refuse_twins([other for other in headings if order(other) == order(best)], name)
+        if len(headings) > 1:
+            file.notes.append(f"The {name} was read from the column {best}.")
+        names[best] = name
+        file.learn(name, meanings[best])
+    return names
 
 
-def _holds_messages(file: ScoreFile, column: pd.Series) -> bool:
-    """Whether a column called "error" is something other than an error rate."""
-    others = {vocabulary.metric_name(heading) for heading in file.table}
-    return "accuracy" in others or not notation.holds_numbers(column)
+def _holds_scores(file: ScoreFile, heading: str, meaning: MetricHeading) -> bool:
+    """Whether a column whose heading has a metric's name in it holds that metric's test scores."""
+    column = file.table[heading]
+    if not meaning.is_plain(with_deviations=True):
+        return False
+    if not meaning.is_plain():  # deviations, unless as "Accuracy (SD)" is above "93.3 (0.5)"
+        return bool(notation.read_column(column)["extra"].any())
+    beside = {vocabulary.metric_name(name) for name in file.table}
+    if snake(heading) == "error":  # may be a failure's message
+        return "accuracy" not in beside and notation.holds_numbers(column)
+    if snake(heading) == "loss" and beside & {"win", "wins"}:
+        return False
+    if meaning.name == VALUE:
+        return _is_the_value(file, heading)
+    is_corner = heading == file.table.columns[0]
+    return not is_corner or notation.holds_numbers(column)
 
 
 def _is_the_value(file: ScoreFile, heading: str) -> bool:
@@ -146,10 +167,11 @@ def _is_the_value(file: ScoreFile, heading: str) -> bool:
         return False  # a metric of the user's own
     if not notation.holds_numbers(file.table[heading]):
         return False
-    if snake(heading) not in MEANS:
+    if not set(vocabulary.words(heading)) & MEANS:
         return True
-    known = {squash(name) for ours in OURS for name in (ours, *ROLES.get(ours, "").split())}
-    return all(squash(name) in known for name in candidates(file))
+    others = set(candidates(file)) - {heading}
+    has_folds = any(vocabulary.NUMBERED_SPLIT.fullmatch(snake(name)) for name in others)
+    return not others or (len(file.present(*NAMES)) == 2 and not has_folds)
 
 
 def _refuse_twins(headings: list[str], ours: str) -> None:
@@ -185,7 +207,7 @@ def is_aside(heading: str) -> bool:
 
 def find_metrics(file: ScoreFile) -> None:
     """In a long table, list the columns of scores, and spell the unknown headings plainly."""
-    names = {}
+    names: dict[str, str] = {}
     for heading in file.table:
         if snake(heading) and snake(heading) not in (*file.table, *names.values(), *OURS):
             names[heading] = snake(heading)

@@ -11,6 +11,7 @@ from plc.reports.score_files.vocabulary import (
     KNOWN_METRICS,
     MEANS,
     NAMES,
+    OUR_TEXT,
     SPLITS,
     TESTING,
     TRAINING,
@@ -35,11 +36,10 @@ _SPREAD_OVER_ROUNDING = 50
 
 def drop_labelled(file: ScoreFile) -> None:
     """Leave out the rows whose labels say that they are no test results."""
-    if not file.is_ours:
-        for column in _label_columns(file):
-            _keep_test_rows(file, column)
-        for column in _label_columns(file):
-            _keep_single_splits(file, column)
+    for column in _label_columns(file):
+        _keep_test_rows(file, column)
+    for column in _label_columns(file):
+        _keep_single_splits(file, column)
     for column in file.present("dataset", "method", "metric"):
         _drop_summaries(file, column)
     if file.table.empty:
@@ -50,7 +50,7 @@ def _label_columns(file: ScoreFile) -> list[str]:
     return [
         name
         for name, column in file.table.items()
-        if name not in (*NAMES, *KNOWN_METRICS, VALUE, "metric", "status", "error")
+        if name not in (*NAMES, *KNOWN_METRICS, *OUR_TEXT, VALUE, "metric", "status")
         and not pd.api.types.is_numeric_dtype(column)
         and column.nunique() <= _MOST_LABELS
     ]
@@ -121,28 +121,35 @@ def _drop(file: ScoreFile, rows: pd.Series, column: str, reason: str) -> None:
 
 def drop_computed(file: ScoreFile) -> None:
     """Leave out a method or dataset whose scores show it to be computed from the others."""
-    table = file.table
-    suspects = notation.where(table["method"], lambda name: snake(name) in AGGREGATES)
     if file.is_ours:
         return
     metric = file.asked_for or file.metrics[0]
-    if suspects.any():
-        means = _means(table, metric)
-        names = table.loc[suspects, "method"].unique()
-        others = means.drop(columns=names)
-        computed = [name for name in names if _aggregates(means[name], others, snake(name))]
-        _drop(file, table["method"].isin(computed), "method", ", which sum up the other methods")
-
-    # The last row may say "mean" in any language.
+    _drop_computed_methods(file, metric)
     if not file.present(*SPLITS):
+        _drop_last_row_of_means(file, metric)
+
+
+def _drop_computed_methods(file: ScoreFile, metric: str) -> None:
+    methods = file.table["method"]
+    suspects = [name for name in methods.unique() if snake(name) in AGGREGATES]
+    if suspects:
         means = _means(file.table, metric)
-        last = file.table["dataset"].iloc[-1]
-        others = means.drop(index=last).T
-        varied = others.std(axis=1) > _SPREAD_OVER_ROUNDING * _rounding(means.loc[last])
-        enough = others.shape[0] > 1 and others.shape[1] >= _FEWEST_ROWS
-        if enough and varied.all() and _aggregates(means.loc[last], others, "mean"):
-            rows = file.table["dataset"] == last
-            _drop(file, rows, "dataset", ", which are the means of the other datasets")
+        others = means.drop(columns=suspects)
+        computed = [name for name in suspects if _aggregates(means[name], others, snake(name))]
+        _drop(file, methods.isin(computed), "method", ", which sum up the other methods")
+
+
+def _drop_last_row_of_means(file: ScoreFile, metric: str) -> None:
+    """It may say "mean" in any language."""
+    means = _means(file.table, metric)
+    last = file.table["dataset"].iloc[-1]
+    others = means.drop(index=last).T
+    if len(others) < 2 or others.shape[1] < _FEWEST_ROWS:
+        return
+    varied = others.std(axis=1) > _SPREAD_OVER_ROUNDING * _rounding(means.loc[last])
+    if varied.all() and _aggregates(means.loc[last], others, "mean"):
+        rows = file.table["dataset"] == last
+        _drop(file, rows, "dataset", ", which are the means of the other datasets")
 
 
 def _means(table: pd.DataFrame, metric: str) -> pd.DataFrame:

@@ -4,7 +4,15 @@ import pandas as pd
 
 from plc.reports.score_files import column_names, vocabulary
 from plc.reports.score_files.score_file import ScoreFile
-from plc.reports.score_files.vocabulary import KNOWN_METRICS, NAMES, ROLES, SPLITS, TIMES, VALUE
+from plc.reports.score_files.vocabulary import (
+    ERROR_OF,
+    KNOWN_METRICS,
+    NAMES,
+    ROLES,
+    SPLITS,
+    TIMES,
+    VALUE,
+)
 
 
 def spread(file: ScoreFile) -> None:
@@ -29,7 +37,7 @@ def spread(file: ScoreFile) -> None:
         rows = metrics.isin([name])
         columns[name] = table[VALUE].where(rows)
         if "standard_error" in table:
-            columns[f"standard_error_of_{name}"] = table["standard_error"].where(rows)
+            columns[ERROR_OF + name] = table["standard_error"].where(rows)
     file.metrics = [
         name
         for name in dict.fromkeys(new.values())

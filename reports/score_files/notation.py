@@ -105,6 +105,11 @@ def read_column(column: pd.Series, counts: bool = False) -> pd.DataFrame:
     return pd.DataFrame(readings).iloc[codes].set_axis(column.index)
 
 
+def read_cells(cells: pd.DataFrame, part: str = "value") -> pd.DataFrame:
+    """One part of each cell's `Reading`."""
+    return pd.DataFrame({name: read_column(cells[name])[part] for name in cells})
+
+
 def holds_numbers(column: pd.Series) -> bool:
     """Whether the column has numbers, and at least as many as other texts."""
     if pd.api.types.is_bool_dtype(column):

@@ -125,6 +125,7 @@ def _tabarena(file: ScoreFile) -> None:
             file.signs[name] = LOWER
         elif metric.sign == HIGHER:
             values = values.mask(metrics.isin([name]), 1 - values)
-            file.notes.append(f"The {metric.label} was read as 1 − metric_error.")
+            if vocabulary.metric_name(file.wanted) in (name, "accuracy"):
+                file.notes.append(f"The {metric.label} was read as 1 − metric_error.")
     table = table.drop(columns=["metric_error", VALUE], errors="ignore")
     file.table = table.assign(metric=metrics, value=values)

@@ -6,7 +6,7 @@ import pandas as pd
 
 from plc.reports.score_files import notation, vocabulary
 from plc.reports.score_files.score_file import ScoreFile, place
-from plc.reports.score_files.vocabulary import COUNTS, KNOWN_METRICS, NAMES, SPLITS, TIMES
+from plc.reports.score_files.vocabulary import COUNTS, ERROR_OF, KNOWN_METRICS, NAMES, SPLITS, TIMES
 from plc.reports.wording import count, listing
 
 # Such as Weka's options, scikit-learn's parameters and the AutoML Benchmark's time limits.
@@ -40,11 +40,9 @@ def _labels(column: pd.Series) -> pd.Series:
     """Labels as text, in which 1, 1.0, "01" and "Fold 1" are the same."""
 
     def label(cell: object) -> str:
-        match = re.fullmatch(r"(?:fold|run|split|seed|repeat)?[ _]*0*(\d+)(?:[.,]0+)?", text(cell))
-        return match[1] if match else text(cell)
-
-    def text(cell: object) -> str:
-        return str(cell).lower()
+        text = str(cell).lower()
+        match = re.fullmatch(r"(?:fold|run|split|seed|repeat)?[ _]*0*(\d+)(?:[.,]0+)?", text)
+        return match[1] if match else text
 
     return column.map({cell: label(cell) for cell in column.dropna().unique()}).astype("string")
 
@@ -164,13 +162,10 @@ def _refuse_repeated_rows(file: ScoreFile) -> None:
 
 def _advice(file: ScoreFile) -> str:
     table = file.table
-    for name in file.present("n_train", "n_test"):
-        if file.is_ours and len(table.drop_duplicates([*key(file), name])) > len(
-            table.drop_duplicates(key(file))
-        ):
-            return f"They differ in {name}, as do runs with another max_rows or protocol."
     if file.is_ours:
-        return "If they are of two runs, with other seeds, their splits do not pair."
+        if table.duplicated(key(file) + file.present("n_train", "n_test")).any():
+            return "If they are of two runs, with other seeds, their splits do not pair."
+        return "Their numbers of rows differ, as in runs with another max_rows or protocol."
     for name in table:
         known = name in (*KNOWN_METRICS, *file.metrics, *COUNTS, *TIMES)
         if known or vocabulary.is_unnamed(name) or table.duplicated([*key(file), name]).any():
@@ -195,7 +190,7 @@ def unshared(table: pd.DataFrame, labels: list[str]) -> list[str]:
 def average(table: pd.DataFrame, by: list[str]) -> pd.DataFrame:
     """One row for each group. A mean is of all the group's rows, or else missing."""
     spent = ["n_errors", "standard_error", "chosen", "split_id"]
-    spent += [name for name in table if name.startswith("standard_error_of_")]
+    spent += [name for name in table if name.startswith(ERROR_OF)]
     table = table.drop(columns=spent, errors="ignore")
     if "status" in table:  # so that `first` finds any failure
         table = table.assign(status=table["status"].mask(table["status"] == "ok"))

@@ -22,6 +22,7 @@ from plc.reports.score_files import (
     wide,
 )
 from plc.reports.score_files.score_file import ScoreFile
+from plc.reports.wording import listing
 
 
 def read_scores(
@@ -61,10 +62,7 @@ def read_scores(
         column_names.note_unused(file)
     scores = merging.merge(files, notes)
 
-    about_files = [
-        f"{file.name}: {note}" if len(files) > 1 else note for file in files for note in file.notes
-    ]
-    results = Results(scores, notes=[*about_files, *notes])
+    results = Results(scores, notes=[*_notes_of(files), *notes])
     return results, replace(settings, metric=metric_choice.as_setting(metric))
 
 
@@ -85,9 +83,18 @@ def tidy_scores(
     [file] = _read_files({"scores": frame}, settings or ReportSettings(), headings or {})
     units.keep_standard_error(file, file.asked_for or file.metrics[0])
     scores = merging.merge([file], file.notes)
-    for note in file.notes:
+    for note in _notes_of([file]):
         warnings.warn(note, stacklevel=2)
     return scores
+
+
+def _notes_of(files: list[ScoreFile]) -> list[str]:
+    """Each note once, and with the files that it is about unless that is all of them."""
+    notes = []
+    for note in dict.fromkeys(note for file in files for note in file.notes):
+        names = [file.name for file in files if note in file.notes]
+        notes.append(note if len(names) == len(files) else f"{listing(names, most=3)}: {note}")
+    return notes
 
 
 def _read_files(

@@ -1,5 +1,8 @@
 """Cells as checked numbers: rates as fractions, losses as positive, failures as a status."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 import numpy as np
 import pandas as pd
 
@@ -9,6 +12,7 @@ from plc.reports.score_files.column_names import IN_CELLS
 from plc.reports.score_files.score_file import ScoreFile
 from plc.reports.score_files.vocabulary import (
     COUNTS,
+    ERROR_OF,
     KNOWN_METRICS,
     NAMES,
     OUR_TEXT,
@@ -16,31 +20,47 @@ from plc.reports.score_files.vocabulary import (
     TIMES,
 )
 
-_ERROR_OF = "standard_error_of_"  # until the metric is chosen, each has a column of its own
 _MEASURES = (*COUNTS, *TIMES, "train_size")
 _ONE = 1 + 1e-9  # a sum of fractions may be rounded up past 1
 
 
 def read_numbers(file: ScoreFile) -> None:
     file.table = file.table.copy()
-    table = file.table
-    if "status" in table:
+    if "status" in file.table:
         _read_status(file)
-    if "standard_error" in table:
-        first = next(name for name in table if name in file.metrics)
-        file.table = table = table.rename(columns={"standard_error": _ERROR_OF + first})
+    first = next(name for name in file.table if name in file.metrics)
+    file.table = file.table.rename(columns={"standard_error": ERROR_OF + first})
 
-    for name in list(table):
-        if name in file.metrics:
-            _read_scores(file, name)
-        elif name in _MEASURES or name.startswith(_ERROR_OF):
-            table[name] = _readings(file, name)["value"]
-            negative = (table[name] < 0) | np.isinf(table[name])
-            file.refuse(negative, name, "is negative or infinite")
-        elif name in OUR_TEXT:
-            table[name] = cleaning.as_names(table[name])
-        elif name not in (*NAMES, *SPLITS, "status"):
-            table[name] = _typed(table[name])
+    for name in list(file.table):
+        with _left_out_if_faulty(file, name):
+            if name in file.metrics:
+                _read_scores(file, name)
+            elif name in _MEASURES or name.startswith(ERROR_OF):
+                _read_measures(file, name)
+            elif name in OUR_TEXT:
+                file.table[name] = cleaning.as_names(file.table[name])
+            elif name not in (*NAMES, *SPLITS, "status"):
+                file.table[name] = _typed(file.table[name])
+
+
+@contextmanager
+def _left_out_if_faulty(file: ScoreFile, name: str) -> Iterator[None]:
+    """A fault in the times, or in a metric that was not asked for, need not stop the report."""
+    try:
+        yield
+    except ValueError as error:
+        is_other_metric = name in file.metrics and file.asked_for not in (None, name)
+        if not (is_other_metric or name in TIMES):
+            raise
+        file.notes.append(f"Left out the column {name}. {error}")
+        file.table = file.table.drop(columns=name)
+        file.metrics = [other for other in file.metrics if other != name]
+
+
+def _read_measures(file: ScoreFile, name: str) -> None:
+    values = _readings(file, name)["value"]
+    file.refuse((values < 0) | np.isinf(values), name, "is negative or infinite")
+    file.table[name] = values
 
 
 def _read_status(file: ScoreFile) -> None:
@@ -59,6 +79,7 @@ def _read_scores(file: ScoreFile, name: str) -> None:
     table = file.table
     cells = _readings(file, name)
     values = cells["value"]
+    file.refuse(np.isinf(values), name, "is infinite")
     if cells["percent"].any():
         bare = ~cells["percent"] & (values > 0) & (values <= 1)
         if name not in file.in_percent:
@@ -74,15 +95,13 @@ def _read_scores(file: ScoreFile, name: str) -> None:
 
     if name in file.errors_in_cells or file.headings.get("standard_error") == IN_CELLS:
         if cells["extra"].any():
-            table[_ERROR_OF + name] = cells["spread"].fillna(cells["bracket"])
+            table[ERROR_OF + name] = cells["spread"].fillna(cells["bracket"])
     elif cells["extra"].any():
-        note = (
+        file.notes.append(
             "What follows a score, after ± or in brackets, was left out: it may be a rank or a "
             "standard deviation. If it is a standard error, add "
             f"+headings.standard_error={IN_CELLS}."
         )
-        if note not in file.notes:
-            file.notes.append(note)
 
 
 def _is_skill(name: str) -> bool:
@@ -102,19 +121,21 @@ def _typed(column: pd.Series) -> pd.Series:
 
 def check_ranges(file: ScoreFile) -> None:
     """Bring percentages to fractions, and refuse what no score of its metric can be."""
-    table = file.table = file.table.copy()
-    for name in file.metrics:
-        metric = KNOWN_METRICS.get(name)
-        file.refuse(np.isinf(table[name]), name, "is infinite")
-        if metric is None:
-            continue
-        if metric.lowest == 0:
-            file.refuse(table[name] < 0, name, "is negative")
-        if metric.bounded and (name in file.in_percent or _looks_like_percent(file, metric)):
-            file.refuse(table[name] > 100 * _ONE, name, "is above 100%")
-            for column in file.present(name, _ERROR_OF + name):
-                table[column] /= 100
-        file.refuse(table[name] < metric.lowest * _ONE, name, f"is below {metric.lowest:g}")
+    file.table = file.table.copy()
+    for name in file.present(*KNOWN_METRICS):
+        with _left_out_if_faulty(file, name):
+            _check_range(file, KNOWN_METRICS[name])
+
+
+def _check_range(file: ScoreFile, metric: Metric) -> None:
+    name = metric.name
+    if metric.lowest == 0:
+        file.refuse(file.table[name] < 0, name, "is negative")
+    if metric.bounded and (name in file.in_percent or _looks_like_percent(file, metric)):
+        file.refuse(file.table[name] > 100 * _ONE, name, "is above 100%")
+        for column in file.present(name, ERROR_OF + name):
+            file.table[column] /= 100
+    file.refuse(file.table[name] < metric.lowest * _ONE, name, f"is below {metric.lowest:g}")
 
 
 def _looks_like_percent(file: ScoreFile, metric: Metric) -> bool:
@@ -136,8 +157,8 @@ def _looks_like_percent(file: ScoreFile, metric: Metric) -> bool:
 def keep_standard_error(file: ScoreFile, metric: str) -> None:
     """Keep the standard errors of the report's metric, so that no other's are shown beside it."""
     alike = [metric, "accuracy", "error_rate"] if metric in ("accuracy", "error_rate") else [metric]
-    own = file.present(*(_ERROR_OF + name for name in alike))[:1]
-    others = [name for name in file.table if name.startswith(_ERROR_OF) and name not in own]
+    own = file.present(*(ERROR_OF + name for name in alike))[:1]
+    others = [name for name in file.table if name.startswith(ERROR_OF) and name not in own]
     if others and not own:
         file.notes.append("The standard errors were left out, since they are another metric's.")
     table = file.table.drop(columns=others)

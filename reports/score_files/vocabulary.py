@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from dataclasses import dataclass
+from functools import partial
 
 from plc.reports.metrics import HIGHER, LOWER, METRICS, Metric
 
@@ -11,6 +12,8 @@ SPLITS = ("repeat", "run", "seed", "split", "fold", "iteration", "trial")
 COUNTS = ("n_train", "n_test", "n_errors")
 TIMES = ("fit_seconds", "predict_seconds")
 VALUE = "value"  # scores whose heading names no metric
+ERROR_OF = "standard_error_of_"  # until the metric is chosen, each has a column of its own
+NUMBERED_SPLIT = re.compile(r"(fold|cv|split|run|seed|repeat|rep|trial|iteration)_?(\d+)")
 
 
 def _set(text: str) -> frozenset[str]:
@@ -48,19 +51,22 @@ OUR_TEXT = ("error", "chosen", "data_id", "split_id", "machine")
 OUR_NUMBERS = ("study_seed", "n_iter", "converged", "objective")
 
 # Common in files of scores, though we do not compute them. Listed for their direction.
-_RATES = ("precision", "recall", "f1_macro", "f1_micro", "f1_weighted", "g_mean")
-_LOSSES = {"rmse": "RMSE", "mse": "MSE", "mae": "MAE", "loss": "loss"}
-KNOWN_METRICS = {
-    **METRICS,
-    **{
-        name: Metric(
-            name, name.replace("_", " ").replace("f1", "F1"), HIGHER, None, "labels", 1.0, 0.0, True
-        )
-        for name in _RATES
-    },
-    **{name: Metric(name, text, LOWER, perfect=0.0, lowest=0.0) for name, text in _LOSSES.items()},
-    "r2": Metric("r2", "R²", HIGHER, perfect=1.0),
-}
+_rate = partial(Metric, sign=HIGHER, perfect=1.0, lowest=0.0, bounded=True)
+_loss = partial(Metric, sign=LOWER, perfect=0.0, lowest=0.0)
+_UNLISTED = (
+    _rate("precision", "precision"),
+    _rate("recall", "recall"),
+    _rate("f1_macro", "macro F1"),
+    _rate("f1_micro", "micro F1"),
+    _rate("f1_weighted", "weighted F1"),
+    _rate("g_mean", "G-mean"),
+    Metric("r2", "R²", HIGHER, perfect=1.0),
+    _loss("rmse", "RMSE"),
+    _loss("mse", "MSE"),
+    _loss("mae", "MAE"),
+    _loss("loss", "loss"),
+)
+KNOWN_METRICS = METRICS | {metric.name: metric for metric in _UNLISTED}
 _METRIC_SPELLINGS = {
     "accuracy": "acc accuracies percent_correct predictive_accuracy classification_accuracy",
     "error_rate": "error errors err error_rates misclassification misclassification_rate "
@@ -97,13 +103,15 @@ _SUMMARIES = (
     AGGREGATES
     | RANKS
     | (DEVIATIONS - {"standard"})
-    | _set("total overall summary geomean count win wins won ties losses wtl pvalue")
+    | _set("total overall summary geomean count win wins won tie ties draw draws loss losses lost")
     | _set("diff difference improvement gain friedman wilcoxon")
 )
 _FILLERS = _set(
-    "of the all over across on per no number times tie draw draws loss lose lost standard st "
+    "of the all over across on per no number times lose standard st "
     "dataset datasets data sets fold folds geometric arithmetic grand macro weighted p value test"
 )
+# Wins, ties and losses; Weka's count of its marks; and p-values.
+_TALLY = re.compile(r"w\W+[tdl](\W+[tl])?|\(v/ ?/\*\)|p\W?values?", re.IGNORECASE)
 # Around a metric's name, these leave its meaning as it is.
 _AFFIXES = MEANS | TESTING | VALIDATION | _set("classif regr neg score percent pct in overall")
 
@@ -126,6 +134,7 @@ _METRIC_BY_SPELLING = {
     for spelling in (name, *_METRIC_SPELLINGS.get(name, "").split())
 }
 _LONGEST_HEADING = 12  # in words; anything longer is a sentence
+_ARROWS = {"↑": HIGHER, "↓": LOWER}
 
 
 @dataclass(frozen=True)
@@ -168,26 +177,29 @@ def read_heading(heading: object) -> MetricHeading:
     'log_loss'
     """
     text = str(heading)
-    spelt = snake(text).replace("standard_error", "se")
-    parts = spelt.split("_")[:_LONGEST_HEADING]
-    runs = [
-        (start, start + length)
-        for length in range(len(parts), 0, -1)
-        for start in range(len(parts) - length + 1)
-        if "".join(parts[start : start + length]) in _METRIC_BY_SPELLING
-    ]
-    found = [(_METRIC_BY_SPELLING["".join(parts[a:b])], parts[:a] + parts[b:]) for a, b in runs]
-    named = [pair for pair in found if pair[0] != VALUE]
-    name, rest = next(iter(named or found), (None, parts))
-    if name is None and set(parts) <= MEANS | TESTING | DEVIATIONS and spelt:
-        name = VALUE
+    parts = snake(text).replace("standard_error", "se").split("_")[:_LONGEST_HEADING]
+    name, rest = _longest_name(parts)
     return MetricHeading(
         name,
         frozenset(rest),
         percent="%" in text or bool({"percent", "pct"} & set(parts)),
-        sign=HIGHER if "↑" in text else LOWER if "↓" in text else 0,
+        sign=next((sign for arrow, sign in _ARROWS.items() if arrow in text), 0),
         standard_error=bool({"se", "sem", "stderr"} & set(parts)),
     )
+
+
+def _longest_name(parts: list[str]) -> tuple[str | None, list[str]]:
+    """A metric's name and the words around it. A word such as "score" counts only alone."""
+    found = []
+    for length in range(len(parts), 0, -1):
+        for start in range(len(parts) - length + 1):
+            end = start + length
+            if name := _METRIC_BY_SPELLING.get("".join(parts[start:end])):
+                found.append((name, parts[:start] + parts[end:]))
+    if found:
+        return min(found, key=lambda pair: pair[0] == VALUE)
+    says_only_which = set(parts) <= MEANS | TESTING | DEVIATIONS  # such as "mean ± std"
+    return (VALUE if says_only_which else None), parts
 
 
 def metric_name(heading: object) -> str:
@@ -200,13 +212,13 @@ def metric_name(heading: object) -> str:
 
 def is_summary(label: object) -> bool:
     """Whether a row or column of this name is computed from the others, as "Avg. rank" is."""
-    if squash(label) in ("wtl", "wdl", "wl", "wlt", "pvalue", "pvalues", "v"):
-        return squash(label) != "v" or "*" in str(label)  # Weka counts its marks under (v/ /*)
-    parts = words(re.sub(r"(?<=\S)\s*\(.*\)", "", str(label)))
-    rest = {word for word in parts if word not in _SUMMARIES | _FILLERS}
+    if _TALLY.fullmatch(str(label)):
+        return True
+    parts = words(re.sub(r"(?<=\S)\s*\(.*\)", "", str(label)))  # "Ours (mean)" is a method
     if not _SUMMARIES & set(parts):
         return False
-    return not rest or read_heading(" ".join(w for w in parts if w in rest)).is_plain()
+    rest = [word for word in parts if word not in _SUMMARIES and word not in _FILLERS]
+    return not rest or read_heading(" ".join(rest)).is_plain()
 
 
 def is_unnamed(heading: str) -> bool:

@@ -5,7 +5,14 @@ import re
 import numpy as np
 import pandas as pd
 
-from plc.reports.score_files import cleaning, column_names, notation, vocabulary
+from plc.reports.score_files import (
+    cleaning,
+    column_names,
+    notation,
+    shown_direction,
+    vocabulary,
+    wide_columns,
+)
 from plc.reports.score_files.score_file import ScoreFile
 from plc.reports.score_files.vocabulary import (
     AGGREGATES,
@@ -14,7 +21,7 @@ from plc.reports.score_files.vocabulary import (
     KNOWN_METRICS,
     MEANS,
     NAMES,
-    RANKS,
+    NUMBERED_SPLIT,
     ROLES,
     SPLITS,
     TESTING,
@@ -24,9 +31,7 @@ from plc.reports.score_files.vocabulary import (
 )
 from plc.reports.wording import listing
 
-_NUMBERED_SPLIT = re.compile(r"(fold|cv|split|run|seed|repeat|rep|trial|iteration)_?(\d+)")
 _SPLIT_COLUMN = {"cv": "fold", "rep": "repeat"}
-_AGREEMENT = 0.8  # the correlation with our ranks at which a table's own ranks show a direction
 
 
 def to_long(file: ScoreFile) -> None:
@@ -37,17 +42,18 @@ def to_long(file: ScoreFile) -> None:
         _melt_splits(file, splits)
     elif _is_wide(file):
         _melt_names(file)
-    elif (first := _unknown_first_column(file)) and vocabulary.is_unnamed(first):
+    elif (first := _column_of_names(file)) and vocabulary.is_unnamed(first):
         # As pandas writes the index of a table of metrics.
         missing = "dataset" if "method" in file.table else "method"
         if missing not in file.table:
             file.table = file.table.rename(columns={first: missing})
 
 
-def _unknown_first_column(file: ScoreFile) -> str | None:
+def _column_of_names(file: ScoreFile) -> str | None:
     """The first column that may hold the rows' names."""
-    unknown = [name for name in file.table if name not in (*column_names.OURS, *KNOWN_METRICS)]
-    for name in unknown:
+    for name in file.table:
+        if name in (*ROLES, *KNOWN_METRICS) or NUMBERED_SPLIT.fullmatch(snake(name)):
+            continue
         if notation.read_column(file.table[name])["unreadable"].mean() > 0.5:
             return name
     return None
@@ -70,12 +76,9 @@ def _is_mean_of(file: ScoreFile, margin: str, columns: list[str]) -> bool:
     """Whether a column such as "Mean accuracy" is the margin of a wide table."""
     if len(columns) < 2:
         return False
-    means = _values(file.table[columns]).mean(axis=1)
-    return bool(np.isclose(means, _values(file.table[[margin]])[margin], rtol=0.01).mean() > 0.5)
-
-
-def _values(cells: pd.DataFrame, part: str = "value") -> pd.DataFrame:
-    return pd.DataFrame({name: notation.read_column(cells[name])[part] for name in cells})
+    means = notation.read_cells(file.table[columns]).mean(axis=1)
+    given = notation.read_column(file.table[margin])["value"]
+    return bool(np.isclose(means, given, rtol=0.01).mean() > 0.5)
 
 
 def _rows_of_results(file: ScoreFile) -> pd.Series:
@@ -89,7 +92,7 @@ def _columns_of_splits(file: ScoreFile) -> dict[str, tuple[str, str]]:
     """For headings such as "Fold 1": our column for that kind of split, and the number."""
     found = {}
     for heading in file.table:
-        if match := _NUMBERED_SPLIT.fullmatch(snake(heading)):
+        if match := NUMBERED_SPLIT.fullmatch(snake(heading)):
             found[heading] = (_SPLIT_COLUMN.get(match[1], match[1]), match[2])
     corner = file.table.columns[0]
     numbers = list(file.table.columns[1:])
@@ -97,17 +100,15 @@ def _columns_of_splits(file: ScoreFile) -> dict[str, tuple[str, str]]:
     if corner in SPLITS and numbered and not notation.holds_numbers(file.table[corner]):
         # "Resamples:" names the numbers to its right, and the datasets stand below it.
         file.table = file.table.rename(columns={corner: "dataset"})
-        return {number: (corner, number) for number in numbers}
+        kind = "iteration" if corner == "fold" else corner  # as "folds:" often heads 30 resamples
+        return {number: (kind, number) for number in numbers}
     kinds = {kind for kind, _ in found.values()}
     return found if len(found) > 1 and len(kinds) == 1 and not file.present(*kinds) else {}
 
 
 def _melt_splits(file: ScoreFile, splits: dict[str, tuple[str, str]]) -> None:
-    if "method" not in file.table and (first := _unknown_first_column(file)):
+    if "method" not in file.table and (first := _column_of_names(file)):
         _name_corner(file, first, "method")
-    margins = file.present(*KNOWN_METRICS)
-    if len(margins) == 1 and "metric" not in file.table:  # "Mean AUC" says what the folds hold
-        file.table = file.table.assign(metric=margins[0])
     _melt(file, {heading: {kind: number} for heading, (kind, number) in splits.items()})
 
 
@@ -117,11 +118,11 @@ def _melt_names(file: ScoreFile) -> None:
     across = "dataset" if "method" in file.table else "method"
     rows = _rows_of_results(file)
     columns = column_names.candidates(file, rows)
-    columns = _without_counts(file.table.loc[rows, columns])
+    columns = wide_columns.without_counts(file.table.loc[rows, columns])
     if not columns:
         return
     if across == "method":
-        _learn_direction(file, columns, rows)
+        shown_direction.learn(file, columns, rows)
         # "Max" or "Average" may be an ensemble. Its scores will tell.
         columns = [
             name
@@ -130,21 +131,21 @@ def _melt_names(file: ScoreFile) -> None:
             or (snake(name) in AGGREGATES and notation.holds_numbers(file.table.loc[rows, name]))
         ]
     file.notes.append(f"Each column of scores was read as a {across}.")
-    _melt(file, _labels(file, columns, across))
+    _melt(file, wide_columns.labels(file, columns, across))
 
 
 def _name_rows(file: ScoreFile) -> None:
     """The rows are datasets, unless the corner or their labels say otherwise."""
-    first = _unknown_first_column(file)
+    first = _column_of_names(file)
     if first is None:
         if not file.present(*SPLITS, "metric"):
             raise ValueError(
-                f"The scores have no column of names among {listing(file.table, most=12)}; name "
-                "it, as in +headings.dataset=NAME or +headings.fold=NAME."
+                f"The scores have no column of names among {listing(file.table, most=12)}. Add "
+                "one headed dataset or fold, or name it, as in +headings.dataset=NAME."
             )
         return
     labels = file.table.loc[_rows_of_results(file), first].dropna()
-    if all(_NUMBERED_SPLIT.fullmatch(snake(label)) for label in labels):
+    if all(NUMBERED_SPLIT.fullmatch(snake(label)) for label in labels):
         are_folds = all(snake(label).startswith("fold") for label in labels)
         role = "fold" if are_folds else "split"
     elif all(vocabulary.metric_name(label) in KNOWN_METRICS for label in labels):
@@ -173,116 +174,11 @@ def _name_corner(file: ScoreFile, corner: str, role: str) -> None:
     file.table = table
 
 
-def _without_counts(cells: pd.DataFrame) -> list[str]:
-    """Leave out whole numbers that are unlike the scores, such as each dataset's size."""
-    values = _values(cells)
-    whole = [name for name in values if (values[name].dropna() % 1 == 0).all()]
-    whole = [name for name in whole if not _metric_and_name(name)]
-    scores = values.drop(columns=whole)
-    if scores.shape[1] < 2:
-        return list(values)
-    lowest = scores.min(axis=1)
-    highest = scores.max(axis=1)
-    ceiling = 1 if highest.max() <= 1 else 100 if highest.max() <= 100 else np.inf
-
-    def is_count(column: pd.Series) -> bool:
-        far_below = (column > 0) & (column < lowest / 2)
-        return bool(column.max() > ceiling or (len(column) > 2 and far_below.mean() > 0.5))
-
-    return [name for name in values if name not in whole or not is_count(values[name])]
-
-
-def _labels(file: ScoreFile, columns: list[str], across: str) -> dict[str, dict[str, str]]:
-    """The method or dataset of each column, and its metric if all are headed like "svm AUC"."""
-    stems = {snake(name) for name in columns} | {_stem(name, MEANS) for name in columns}
-    stems |= {snake(name).rpartition("_")[0] for name in columns if _metric_and_name(name)}
-    columns = [
-        name
-        for name in columns
-        if _stem(name, DEVIATIONS | RANKS) not in stems - {snake(name)}
-        or not _is_deviation(file, name, columns)
-    ]
-    twins = [name for name in columns if re.sub(r"\.\d$", "", name) in set(columns) - {name}]
-    if twins and twins[0].endswith(".1"):
-        raise ValueError(f"The scores have two columns headed {twins[0].removesuffix('.1')}.")
-
-    pairs = {name: _metric_and_name(name) for name in columns}
-    if all(pairs.values()) and "metric" not in file.table:
-        return {name: {"metric": pair[0], across: pair[1]} for name, pair in pairs.items() if pair}
-    names = {}
-    for heading in columns:
-        file.learn(VALUE, vocabulary.read_heading(re.sub(r"[^%↑↓]", "", heading)))
-        names[heading] = re.sub(r"\s*(\(%\)|[↑↓])$", "", heading)
-    suffix = re.compile(rf"[\W_]+({'|'.join(sorted(MEANS | TESTING))})\W*$", re.IGNORECASE)
-    if all(suffix.search(name) for name in names.values()):
-        names = {heading: suffix.sub("", name) for heading, name in names.items()}
-    return {heading: {across: name or heading} for heading, name in names.items()}
-
-
-def _stem(heading: str, endings: frozenset[str]) -> str:
-    return "_".join(word for word in vocabulary.words(heading) if word not in endings)
-
-
-def _is_deviation(file: ScoreFile, heading: str, columns: list[str]) -> bool:
-    """Beside "svm", "svm std" is its deviation. But "ResNet SE" has scores like ResNet's."""
-    stem = _stem(heading, DEVIATIONS | RANKS)
-    if not {"se", "ci", "var", "sem", "dev", "standard"} & set(vocabulary.words(heading)):
-        return True
-    owners = [name for name in columns if name != heading and snake(name).startswith(stem)]
-    values = _values(file.table[[heading, *owners[:1]]]).median()
-    return bool(values.iloc[0] < values.iloc[-1] / 2)
-
-
-def _metric_and_name(heading: str) -> tuple[str, str] | None:
-    """Split "svm accuracy (%)" or "auc_svm", taking as much for the metric as there is."""
-    gaps = list(re.finditer(r"[\s_.:/(-]+", heading))
-    options = [(heading[gap.end() :], heading[: gap.start()]) for gap in gaps]
-    options += [(heading[: gap.start()], heading[gap.end() :]) for gap in reversed(gaps)]
-    for metric, name in options:
-        if squash(name) and vocabulary.metric_name(metric) in KNOWN_METRICS:
-            return metric, name.removesuffix(")") if "(" not in name else name
-    return None
-
-
-def _learn_direction(file: ScoreFile, columns: list[str], rows: pd.Series) -> None:
-    """See which way is better from ranks in brackets, a row of mean ranks, or bold type."""
-    cells = file.table.loc[rows, columns]
-    values = _values(cells)
-    ours = values.rank(axis=1, ascending=False)
-    brackets = _values(cells, "bracket")
-    bold = _values(cells, "bold")
-
-    given = brackets.stack().dropna()
-    could_be_ranks = given.between(1, len(columns)) & (given % 0.5 == 0)
-    if len(given) == values.count().sum() and could_be_ranks.all():
-        agreement = _correlation(ours, brackets)
-    elif (mean_ranks := _row_of_ranks(file, columns)) is not None:
-        agreement = _correlation(ours.mean(), mean_ranks)
-    else:
-        highest = (bold & values.eq(values.max(axis=1), axis=0)).sum().sum()
-        lowest = (bold & values.eq(values.min(axis=1), axis=0)).sum().sum()
-        agreement = (highest - lowest) / max(highest, lowest, 1)
-    if abs(agreement) > _AGREEMENT:
-        file.signs[VALUE] = int(np.sign(agreement))
-
-
-def _row_of_ranks(file: ScoreFile, columns: list[str]) -> pd.Series | None:
-    def names_ranks(label: str) -> bool:
-        return set(vocabulary.words(label)) <= RANKS | MEANS and "rank" in label.lower()
-
-    if "dataset" not in file.table:
-        return None
-    rows = file.table.loc[notation.where(file.table["dataset"], names_ranks), columns]
-    return _values(rows).iloc[0] if len(rows) else None
-
-
-def _correlation(first: pd.DataFrame | pd.Series, second: pd.DataFrame | pd.Series) -> float:
-    pairs = pd.DataFrame({"x": np.ravel(first), "y": np.ravel(second)}).dropna()
-    return float(pairs.corr().iloc[0, 1])
-
-
 def _melt(file: ScoreFile, labels: dict[str, dict[str, str]]) -> None:
     """Make a row of each cell in the labelled columns, in the order of reading."""
+    margins = file.present(*KNOWN_METRICS)
+    if len(margins) == 1 and "metric" not in file.table:  # "Mean AUC" says what the cells hold
+        file.table = file.table.assign(metric=margins[0])
     table = file.table
     keys = file.present(*NAMES, *SPLITS, "metric", "train_size", *COUNTS[:2])
     keys += [name for name in table if name not in (*keys, *labels) and _names_parts(table[name])]

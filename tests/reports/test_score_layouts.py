@@ -56,6 +56,10 @@ def rows(scores, metric="accuracy"):
         "dataset;set;svm;knn|iris;train;1;1|iris;test;.95;.9|wine;train;1;1|wine;test;.85;.7",
         "dataset;svm;knn|Small;;|iris;0.95;0.9|wine;0.85;0.7|* a footnote;;",
         "Classifier;iris;wine;Average;Avg. rank|svm;95;85;90;1|knn;90;70;80;2",
+        "Data;svm;knn|iris;95;90|wine;85;70|Win;2;0|Tie;0;0|Loss;0;2",
+        "Method;iris;wine;Win;Tie;Loss|svm;95;85;2;0;0|knn;90;70;0;0;2",
+        "dataset;svm acc;svm time (s);knn acc;knn time (s)|iris;95;.5;90;.4|wine;85;.3;70;.2",
+        "dataset;method;mean;std;runs|iris;svm;95;1;5|iris;knn;90;1;5|wine;svm;85;1;5|wine;knn;70;1;5",
         "Method \\ Dataset;iris;wine|svm;95;85|knn;90;70|Mean;92.5;77.5",
         "dataset;method;accuracy|iris;svm;.95|;knn;.9|wine;svm;.85|;knn;.7|Average;svm;.9|;knn;.8",
         "task;learner;metric;value|iris;svm;acc;.95|iris;knn;acc;.9|iris;knn;f1;.1"
@@ -120,9 +124,8 @@ def test_a_last_row_of_means_is_known_by_its_numbers():
 
 
 def test_names_that_only_sound_like_summaries_are_kept():
-    text = (
-        "Data;Max;Average;self-training;ResNet;ResNet SE|ALL;.7;.6;.8;.9;.91|wins2;.8;.9;.7;.6;.7"
-    )
+    text = "Data;Max;Average;Time Series Forest;ResNet;ResNet SE"
+    text += "|ALL;.7;.6;.8;.9;.91|wins2;.8;.9;.7;.6;.7"
     scores, _, _ = read(text)
     assert scores.groupby("dataset")["method"].nunique().to_dict() == {"ALL": 5, "wins2": 5}
 
@@ -154,6 +157,7 @@ ERRORS = "{};svm;knn|iris;{};{}|wine;{};{}"
     ("text", "options", "name"),
     [
         (ERRORS.format("Error (%)", 5, 10, 15, 30), {}, "error_rate"),
+        ("data;svm;knn;Mean error|iris;60;70;65|wine;80;90;85", {}, "error_rate"),
         (ERRORS.format("data", 5, 10, 15, 30), {"metric": "error_rate"}, "error_rate"),
         (ERRORS.format("data", 5, 10, 15, 30), {"name": "test_errors.csv"}, "error_rate"),
         (ERRORS.format("data", 5, 10, 15, 30), {"direction": "lower"}, "score"),
@@ -314,3 +318,12 @@ def test_a_train_size_in_rows_is_a_curve_only_if_a_result_has_several():
     assert "train_size" not in fixed
     curve, _, _ = read("dataset;method;train_size;auc|d;a;30;.5|d;a;120;.6|e;a;900;.6")
     assert list(curve["train_size"]) == [0.25, 1, 1]
+
+
+def test_a_fault_in_a_column_that_is_not_needed_costs_only_that_column():
+    text = "method;accuracy;precision;fit_time|a;0.9;fp16;0:01:10|b;0.8;fp32;0:00:05"
+    scores, _, notes = read(text)
+    assert list(scores.columns) == ["method", "accuracy", "dataset"]
+    assert "Left out the column precision" in notes
+    with pytest.raises(ValueError, match="is not a number: fp16"):
+        read(text, metric="precision")
