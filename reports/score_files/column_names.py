@@ -96,12 +96,13 @@ def _role_names(file: ScoreFile, taken: set[str]) -> dict[str, str]:
             by_spelling[squash(_COPY.sub("", heading))].append(heading)
     names = {}
     for ours in (name for name in ROLES if name not in taken):
-        for spelling in (ours, *ROLES[ours].split()):
-            found = by_spelling[squash(spelling)]
-            if found and _can_be(file.table[found[0]], ours):
-                _refuse_twins(found, ours)
-                names[found[0]] = ours
-                break
+        found = [by_spelling[squash(spelling)] for spelling in (ours, *ROLES[ours].split())]
+        found = [twins for twins in found if twins and _can_be(file.table[twins[0]], ours)]
+        if ours in NAMES and not by_spelling[ours]:  # beside "framework", "models" is a count
+            found.sort(key=lambda twins: notation.plain_numbers(file.table[twins[0]]) is not None)
+        if found:
+            _refuse_twins(found[0], ours)
+            names[found[0][0]] = ours
     return names
 
 
@@ -175,11 +176,14 @@ def _is_the_value(file: ScoreFile, heading: str) -> bool:
 
 
 def _refuse_twins(headings: list[str], ours: str) -> None:
-    if len(headings) > 1:
-        raise ValueError(
-            f"The scores have two columns that mean {ours}, {headings[0]} and {headings[1]}; "
-            f"choose one with +headings.{ours}=NAME."
-        )
+    if len(headings) < 2:
+        return
+    advice = f"choose one with +headings.{ours}=NAME"
+    if ours in KNOWN_METRICS and _COPY.search(headings[1]):
+        advice = f"if each is a method's, add that to its heading, as in svm {headings[0]}"
+    raise ValueError(
+        f"The scores have two columns that mean {ours}, {headings[0]} and {headings[1]}; {advice}."
+    )
 
 
 def candidates(file: ScoreFile, rows: pd.Series | None = None) -> list[str]:

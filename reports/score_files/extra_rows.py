@@ -36,7 +36,8 @@ _SPREAD_OVER_ROUNDING = 50
 
 def drop_labelled(file: ScoreFile) -> None:
     """Leave out the rows whose labels say that they are no test results."""
-    for column in _label_columns(file):
+    datasets = [] if file.is_ours else file.present("dataset")  # which may be "train" and "test"
+    for column in [*_label_columns(file), *datasets]:
         _keep_test_rows(file, column)
     for column in _label_columns(file):
         _keep_single_splits(file, column)
@@ -74,7 +75,7 @@ def _keep_test_rows(file: ScoreFile, name: str) -> None:
     if training.all():
         raise ValueError(f"The scores are all on training rows, as the column {name} says.")
     unwanted = training | validation if testing.any() else training
-    _drop(file, unwanted, name, ", since they are not test scores")
+    _drop(file, unwanted, name, "only test scores count")
     if unwanted.any() and file.table[name].nunique() == 1:
         file.table = file.table.drop(columns=name)
 
@@ -86,10 +87,10 @@ def _keep_single_splits(file: ScoreFile, name: str) -> None:
     means = notation.where(column, lambda text: snake(text) in MEANS)
     if summaries.all():
         if means.any() and notation.where(column, lambda text: snake(text) in DEVIATIONS).any():
-            _drop(file, ~means, name, ", and kept the means")
+            _drop(file, ~means, name, "only the means count")
             file.table = file.table.drop(columns=name)
     elif name in SPLITS:
-        _drop(file, summaries, name, ", which sum up other rows")
+        _drop(file, summaries, name, "a summary is no result")
 
 
 def _is_all(text: str) -> bool:
@@ -106,7 +107,7 @@ def _drop_summaries(file: ScoreFile, name: str) -> None:
     if file.is_ours:  # a dataset of ours may have any name, and a row added by hand has no status
         rows &= file.table.get("status", column).isna()
     if not rows.all():
-        _drop(file, rows, name, ", which sum up other rows")
+        _drop(file, rows, name, "a summary is no result")
 
 
 def _is_rank_or_deviation(text: str) -> bool:
@@ -116,7 +117,8 @@ def _is_rank_or_deviation(text: str) -> bool:
 
 def _drop(file: ScoreFile, rows: pd.Series, column: str, reason: str) -> None:
     labels = listing(file.table.loc[rows, column].astype(str).unique(), "or", most=5)
-    file.drop_rows(rows, f"Left out {count(rows.sum(), 'row')} with the {column} {labels}{reason}.")
+    scores = count(rows.sum(), "score")
+    file.drop_rows(rows, f"Left out {scores} whose {column} is {labels}: {reason}.")
 
 
 def drop_computed(file: ScoreFile) -> None:
@@ -136,7 +138,7 @@ def _drop_computed_methods(file: ScoreFile, metric: str) -> None:
         means = _means(file.table, metric)
         others = means.drop(columns=suspects)
         computed = [name for name in suspects if _aggregates(means[name], others, snake(name))]
-        _drop(file, methods.isin(computed), "method", ", which sum up the other methods")
+        _drop(file, methods.isin(computed), "method", "that sums up the other methods")
 
 
 def _drop_last_row_of_means(file: ScoreFile, metric: str) -> None:
@@ -149,7 +151,7 @@ def _drop_last_row_of_means(file: ScoreFile, metric: str) -> None:
     varied = others.std(axis=1) > _SPREAD_OVER_ROUNDING * _rounding(means.loc[last])
     if varied.all() and _aggregates(means.loc[last], others, "mean"):
         rows = file.table["dataset"] == last
-        _drop(file, rows, "dataset", ", which are the means of the other datasets")
+        _drop(file, rows, "dataset", "that is the mean of the other datasets")
 
 
 def _means(table: pd.DataFrame, metric: str) -> pd.DataFrame:

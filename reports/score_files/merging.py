@@ -6,7 +6,7 @@ from itertools import combinations
 import numpy as np
 import pandas as pd
 
-from plc.reports.score_files import pairing
+from plc.reports.score_files import pairing, split_labels
 from plc.reports.score_files.pairing import FILE
 from plc.reports.score_files.score_file import ScoreFile, place
 from plc.reports.score_files.vocabulary import COUNTS, NAMES, SPLITS
@@ -25,7 +25,7 @@ def merge(files: Sequence[ScoreFile], notes: list[str]) -> pd.DataFrame:
         scores["status"] = scores["status"].fillna("ok")
     if "train_size" in scores:
         scores["train_size"] = scores["train_size"].fillna(1.0)
-    scores = _unite_spellings(scores)
+    scores = split_labels.name_variants(_unite_spellings(scores))
     _check_overlap(scores)
 
     scores = pairing.pair(scores, notes)

@@ -31,6 +31,7 @@ _CELL = re.compile(
     rf"(?:[(\[]\s*+(?:(?P<bracket>{_NUMBER})\s*+%?|(?P<interval>[-+\d][^()\[\]]*))[)\]]{_MARKS})?"
 )
 _THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2}(,\d{3})+")
+_ASCII = str.maketrans("−–－．，％（）", "---.,%()")
 _LONGEST_CELL = 200  # characters; a longer text is no number
 
 
@@ -58,7 +59,7 @@ def read_cell(text: str, thousands: bool = False) -> Reading:
     if text.lower() in _FAILURES:
         return Reading(status=_FAILURES[text.lower()])
     plain = _MARKUP.sub("", _PLUS_MINUS.sub("±", text[:_LONGEST_CELL]))
-    match = _CELL.fullmatch(re.sub("[−–]", "-", plain))
+    match = _CELL.fullmatch(plain.translate(_ASCII))
     if match is None or len(text) > _LONGEST_CELL:
         return Reading(unreadable=True)
     try:

@@ -26,7 +26,7 @@ def settle(file: ScoreFile) -> None:
         return
     _drop_needless_labels(file)
     _refuse_gaps(file)
-    _name_variants(file)
+    file.table = name_variants(file.table)
     _settle_seeds(file)
     _settle_iterations(file)
     _refuse_repeated_rows(file)
@@ -86,11 +86,11 @@ def _refuse_gaps(file: ScoreFile) -> None:
             file.refuse(~labelled & among, name, "is empty")
 
 
-def _name_variants(file: ScoreFile) -> None:
+def name_variants(table: pd.DataFrame) -> pd.DataFrame:
     """Tell the settings of one method apart, as in "IBk (-K 1)" and "IBk (-K 5)"."""
-    for name in file.present(*_VARIANTS):
-        table = file.table.reset_index(drop=True)
-        columns = key(file, without="seed" if "fold" in table else "")
+    labels = [name for name in SPLITS if name != "seed" or "fold" not in table]
+    columns = [name for name in (*NAMES, *labels, "train_size") if name in table]
+    for name in (name for name in _VARIANTS if name in table):
         methods = table["method"].copy()
         for method in table.loc[table.duplicated(columns), "method"].unique():
             rows = table[table["method"] == method]
@@ -99,8 +99,9 @@ def _name_variants(file: ScoreFile) -> None:
             splits = settings.groupby([rows[column] for column in columns], dropna=False).nunique()
             if splits.max() == settings.nunique() > 1:
                 differences = _differences(list(settings.unique()))
-                methods[rows.index] = f"{method} (" + settings.map(differences) + ")"
-        file.table = table.assign(method=methods)
+                methods.loc[rows.index] = f"{method} (" + settings.map(differences) + ")"
+        table = table.assign(method=methods)
+    return table
 
 
 def _differences(settings: list[str]) -> dict[str, str]:
@@ -174,6 +175,8 @@ def _advice(file: ScoreFile) -> str:
         if numbers is None or not (numbers % 1 > 0).any():
             role = min(file.assumed, default="repeat") if numbers is None else "repeat"
             return f"They differ in {name}; say what it is, as in +headings.{role}={name}."
+    if file.assumed:
+        return f"Add a column named {min(file.assumed)}, or number the splits in one named repeat."
     if file.present(*SPLITS):
         return "Keep one of them, or give the methods different names."
     return "Number the splits in a column named repeat."

@@ -4,6 +4,8 @@ Error rates that are read as accuracies reverse every verdict. So the scores are
 accuracies only if they look like them and nothing in the table says otherwise.
 """
 
+import math
+
 import pandas as pd
 
 from plc.reports.metrics import DIRECTIONS, HIGHER, LOWER
@@ -21,6 +23,7 @@ def name_it(file: ScoreFile) -> None:
         return
     cells = notation.read_column(file.table[VALUE])
     file.refuse(cells["unreadable"], VALUE, "is not a number")
+    file.refuse(cells["value"].abs() == math.inf, VALUE, "is infinite")
     values = cells["value"].dropna()
     if values.empty:
         raise ValueError("The scores have no numbers.")

@@ -57,6 +57,8 @@ def rows(scores, metric="accuracy"):
         "dataset;svm;knn|Small;;|iris;0.95;0.9|wine;0.85;0.7|* a footnote;;",
         "Classifier;iris;wine;Average;Avg. rank|svm;95;85;90;1|knn;90;70;80;2",
         "Data;svm;knn|iris;95;90|wine;85;70|Win;2;0|Tie;0;0|Loss;0;2",
+        "task;framework;result;models;acc|iris;svm;.1;7;.95|iris;knn;.1;4;.9|wine;svm;.1;;.85"
+        "|wine;knn;.1;3;．７",
         "Method;iris;wine;Win;Tie;Loss|svm;95;85;2;0;0|knn;90;70;0;0;2",
         "dataset;svm acc;svm time (s);knn acc;knn time (s)|iris;95;.5;90;.4|wine;85;.3;70;.2",
         "dataset;method;mean;std;runs|iris;svm;95;1;5|iris;knn;90;1;5|wine;svm;85;1;5|wine;knn;70;1;5",
@@ -98,6 +100,8 @@ def test_a_wide_table_gives_the_long_forms_report(study):
         "model;fold;acc|svm;1;.9|svm;2;.8|svm;avg;.85|knn;1.0;.7|knn;2.0;.6|knn;all;.65",
         "model;fold;seed;acc|svm;1;11;.9|svm;2;12;.8|knn;1;13;.7|knn;2;14;.6",
         "model;fold;seed;acc|svm;1;1;.8|svm;1;2;1|svm;2;1;.8|knn;1;3;.7|knn;2;3;.6",
+        "model;dataset;fold;acc|svm;test;1;.9|svm;test;2;.8|knn;test;1;.7|knn;test;2;.6"
+        "|knn;train;2;1",
         "model;run;fold;acc|svm;1;1;.9|svm;2;2;.8|knn;3;1;.7|knn;4;2;.6",
         "model;fold;split;acc|svm;1;test;.9|svm;2;test;.8|svm;2;val;.1|knn;1;test;.7|knn;2;test;.6",
     ],

@@ -211,3 +211,8 @@ def test_a_file_may_be_one_dataset_or_one_method():
     assert names(a, a.assign(method="b")) == [["mine", "a"], ["mine", "b"]]
     resamples = pd.DataFrame({"Resamples:": ["iris"], "0": [0.9], "1": [0.8]})
     assert names(resamples, resamples) == [["iris", "mine"], ["iris", "theirs"]]
+
+
+def test_a_methods_options_tell_it_apart_across_files():
+    files = [folds("IBk", range(2)).assign(Key_Scheme_options=f"-K {k} -W 0") for k in (1, 5)]
+    assert set(read(*files)[0].scores["method"]) == {"IBk (-K 1)", "IBk (-K 5)"}

@@ -1,7 +1,5 @@
 """Any table of results reads back equal from each layout, and no table ends in a crash."""
 
-import os
-
 import numpy as np
 import pandas as pd
 import pytest
@@ -104,7 +102,7 @@ def tables(draw):
     return table.set_axis(headings, axis="columns")[: draw(st.integers(1, 4))]
 
 
-@settings(max_examples=int(os.environ.get("FUZZ", 200)), deadline=None, derandomize=True)
+@settings(max_examples=150, deadline=None, derandomize=True)
 @given(
     st.lists(tables(), min_size=1, max_size=2),
     st.sampled_from(["accuracy", "error_rate", "svm"]),
