@@ -24,7 +24,9 @@ def merge(files: Sequence[ScoreFile], notes: list[str]) -> pd.DataFrame:
     if "status" in scores:
         scores["status"] = scores["status"].fillna("ok")
     if "train_size" in scores:
-        scores["train_size"] = scores["train_size"].fillna(1.0)
+        # A file with no learning curve trained on all rows. A curve may count rows, not shares.
+        full_size = max(1.0, scores["train_size"].max())
+        scores["train_size"] = scores["train_size"].fillna(full_size)
     scores = split_labels.name_variants(_unite_spellings(scores))
     _check_overlap(scores)
 

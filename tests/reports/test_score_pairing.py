@@ -216,3 +216,9 @@ def test_a_file_may_be_one_dataset_or_one_method():
 def test_a_methods_options_tell_it_apart_across_files():
     files = [folds("IBk", range(2)).assign(Key_Scheme_options=f"-K {k} -W 0") for k in (1, 5)]
     assert set(read(*files)[0].scores["method"]) == {"IBk (-K 1)", "IBk (-K 5)"}
+
+
+def test_a_file_without_a_curve_joins_the_end_of_one_that_counts_rows():
+    curve = run(["a"], sizes=[0.5, 1.0])
+    scores = read(curve.assign(train_size=curve["n_train"]), run(["b"]))[0].scores
+    assert set(scores.loc[scores["method"] == "b", "train_size"]) == {80}
