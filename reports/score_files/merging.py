@@ -6,7 +6,7 @@ from itertools import combinations
 import numpy as np
 import pandas as pd
 
-from plc.reports.score_files import pairing
+from plc.reports.score_files import pairing, split_labels
 from plc.reports.score_files.pairing import FILE
 from plc.reports.score_files.score_file import ScoreFile, place
 from plc.reports.score_files.vocabulary import COUNTS, NAMES, SPLITS
@@ -24,8 +24,10 @@ def merge(files: Sequence[ScoreFile], notes: list[str]) -> pd.DataFrame:
     if "status" in scores:
         scores["status"] = scores["status"].fillna("ok")
     if "train_size" in scores:
-        scores["train_size"] = scores["train_size"].fillna(1.0)
-    scores = _unite_spellings(scores)
+        # A file with no learning curve trained on all rows. A curve may count rows, not shares.
+        full_size = max(1.0, scores["train_size"].max())
+        scores["train_size"] = scores["train_size"].fillna(full_size)
+    scores = split_labels.name_variants(_unite_spellings(scores))
     _check_overlap(scores)
 
     scores = pairing.pair(scores, notes)
