@@ -63,9 +63,11 @@ class Dataset:
         return tuple(sorted(np.bincount(self.y).tolist(), reverse=True))
 
     def take(self, rows: np.ndarray) -> Self:
+        """Keep some rows, given by their positions or by a mask."""
+        rows = np.arange(len(self.y))[rows]
         columns = {name: getattr(self, name) for name in _PER_ROW}
         taken = {name: column[rows] for name, column in columns.items() if column is not None}
-        return replace(self, X=np.ascontiguousarray(self.X[rows]), **taken)
+        return replace(self, X=self.X.take(rows, axis=0), **taken)
 
     def in_canonical_order(self) -> Self:
         """Sort the rows, so that the splits depend on neither a file's row nor column order."""

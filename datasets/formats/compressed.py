@@ -9,12 +9,14 @@ from contextlib import contextmanager
 from pathlib import Path, PurePosixPath
 from typing import IO, Any
 
+import numpy as np
+
 from plc.datasets.formats import limits
 from plc.datasets.record import listing
 
 _OPENERS: dict[str, Callable[..., Any]] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
 COMPRESSED = (*_OPENERS, ".zip")
-_CHUNK_BYTES = 1 << 22
+_CHUNK_BYTES = 1 << 18
 
 
 def plain_name(path: Path) -> Path:
@@ -46,9 +48,19 @@ def check_size(stream: IO[bytes], is_text: bool) -> None:
         n_bytes += len(chunk)
         limits.check_bytes(n_bytes)
         if is_text:
-            n_cells += chunk.count(b"\n") + max(map(chunk.count, b",;\t|"))
+            n_cells += _n_cells(np.frombuffer(chunk, np.uint8))
             limits.check_cells(n_cells)
     stream.seek(0)
+
+
+def _n_cells(text: np.ndarray) -> int:
+    """About as many as there are line ends and separators of the commonest kind."""
+    n_lines = np.count_nonzero(text == ord("\n"))
+    n_separators = max(np.count_nonzero(text == mark) for mark in b",;\t|")
+    if n_separators < n_lines:  # so runs of spaces separate
+        is_space = text == ord(" ")
+        n_separators = np.count_nonzero(is_space[:-1] & ~is_space[1:])
+    return int(n_lines + n_separators)
 
 
 def _only_member(archive: zipfile.ZipFile) -> zipfile.ZipInfo:

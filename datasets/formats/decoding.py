@@ -24,8 +24,8 @@ def _detect(data: bytes) -> str:
     found = chardet.detect(
         data,
         encoding_era=chardet.EncodingEra.MODERN_WEB,
-        max_bytes=len(data),
-        prefer_superset=True,
+        max_bytes=max(len(data), 1),
+        prefer_superset=False,  # it has seen every byte, and ASCII is the quickest to decode
     )
     if found["encoding"] is None:
         raise ValueError("it is not a text file; if it is one, name its encoding=")

@@ -10,11 +10,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
 
-from plc.datasets.formats import limits
 from plc.datasets.formats.aligned import single_spaced
 from plc.datasets.formats.dialect import Dialect, find_dialect
 from plc.datasets.formats.heading import HEAD_ROWS, Expected, Row, excerpt, find_heading, is_number
-from plc.datasets.formats.raw import PADDING, RawTable
+from plc.datasets.formats.raw import RawTable, unpadded
 
 _COMMENTS = re.compile(r"(?:[ \t]*+(?:#.*)?\n)*+")
 _MAX_NOTES_BELOW = 20
@@ -30,8 +29,6 @@ def read_delimited(text: str, expected: Expected | None) -> RawTable:
     rows, ends = _head(text, dialect)
     heading = find_heading(rows, expected, _as_header(comments, dialect, rows))
     width = len(heading.names)
-    if len(text) > limits.MAX_CELLS:  # or else the separators alone would not fit in it
-        limits.check_cells(text.count("\n") * width)
 
     notes = []
     if heading.has_header and heading.n_rows == 0:
@@ -63,7 +60,7 @@ def _as_header(comments: list[str], dialect: Dialect, rows: list[Row]) -> Row | 
     line = comments[-1] if is_name else comments[-1].lstrip("# ")
     if dialect.separator == " ":
         return line.replace(",", " ").split()
-    return [cell.strip(PADDING) for cell in next(_reader(iter([line]), dialect), [])]
+    return [unpadded(cell) for cell in next(_reader(iter([line]), dialect), [])]
 
 
 def _reader(lines: Iterator[str], dialect: Dialect) -> Iterator[Row]:
@@ -85,7 +82,7 @@ def _head(text: str, dialect: Dialect) -> tuple[list[Row], list[int]]:
     rows = []
     ends = []
     for fields in _reader(lines(), dialect):
-        row = [field.strip(PADDING) for field in fields]
+        row = [unpadded(field) for field in fields]
         if any(row):
             rows.append(row)
             ends.append(end)

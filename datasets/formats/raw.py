@@ -6,7 +6,7 @@ import pandas as pd
 
 # How people and programs write "no value" in text, in lower case.
 GAPS = ("", "?", "na", "n/a", "#n/a", "nan", "null", "<na>", "\\n")
-PADDING = ' \t\n"\0\xa0\u200b\ufeff'
+PADDING = " \t\n\0\xa0\u200b\ufeff"
 
 
 @dataclass(frozen=True)
@@ -33,6 +33,13 @@ def numbered_headings(width: int) -> list[str]:
 
 def tidy_heading(heading: object) -> str:
     return " ".join(str(heading).split())
+
+
+def unpadded(cell: str) -> str:
+    """Trim a cell. Quotation marks are still around it if a space stood before them."""
+    cell = cell.strip(PADDING)
+    is_quoted = len(cell) > 1 and cell[0] == cell[-1] == '"' and cell.count('"') == 2
+    return cell[1:-1].strip(PADDING) if is_quoted else cell
 
 
 def spell(cell: object) -> str:

@@ -9,7 +9,7 @@ import pandas as pd
 from plc.datasets.formats.frames import typed_column
 from plc.datasets.formats.heading import HEAD_ROWS, Expected, excerpt, find_heading
 from plc.datasets.formats.limits import check_bytes, check_cells
-from plc.datasets.formats.raw import PADDING, RawTable, spell
+from plc.datasets.formats.raw import RawTable, spell, unpadded
 from plc.datasets.record import listing
 
 Grid = dict[int, list[Any]]  # the rows that are not empty, by their place in the sheet
@@ -23,7 +23,7 @@ def read_workbook(data: bytes, sheet: str | None, expected: Expected | None) -> 
     notes: list[str] = []
     grid = _without_strays(_chosen_grid(data, sheet, notes), notes)
     places = list(grid)
-    rows = list(grid.values())
+    rows = _without_empty_columns(list(grid.values()))
     heading = find_heading([_spelled(row) for row in rows[:HEAD_ROWS]], expected)
 
     columns = zip(*rows[heading.n_rows :], strict=True)
@@ -64,11 +64,26 @@ def _sheet_named(wanted: str, names: list[str]) -> str:
 
 
 def _grid(book: Any, name: str) -> Grid:
-    sheet = book.get_sheet_by_name(name, load_merged_cells=False)
+    from python_calamine import CalamineError
+
+    try:
+        sheet = book.get_sheet_by_name(name, load_merged_cells=False)
+    except CalamineError as error:
+        if "limit" not in str(error):
+            raise
+        raise ValueError(
+            f"sheet {name!r} spans too many cells; delete any stray cell far from the table, "
+            "which Ctrl+End finds"
+        ) from error
     if sheet.start is None:
         return {}
     check_cells(sheet.height * sheet.width)
     return {i: row for i, row in enumerate(sheet.iter_rows()) if row.count("") < len(row)}
+
+
+def _without_empty_columns(rows: list[list[Any]]) -> list[list[Any]]:
+    columns = [column for column in zip(*rows, strict=True) if column.count("") < len(column)]
+    return [list(row) for row in zip(*columns, strict=True)]
 
 
 def _without_strays(grid: Grid, notes: list[str]) -> Grid:
@@ -81,7 +96,7 @@ def _without_strays(grid: Grid, notes: list[str]) -> Grid:
 
 
 def _spelled(row: list[Any]) -> list[str]:
-    return [spell(cell).strip(PADDING) for cell in row]
+    return [unpadded(spell(cell)) for cell in row]
 
 
 def _typed(cells: tuple[Any, ...]) -> pd.Series:

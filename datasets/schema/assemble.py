@@ -68,7 +68,7 @@ def assemble(
         target,
         schema.levels,
         rows=frame.index.to_numpy(),
-        groups=None if owner is None else _group_codes(frame[owner], roles),
+        groups=None if owner is None else _group_codes(frame[owner], roles, table.guessed),
         groups_name=owner or "",
         fold=None if roles.fold is None else fold_codes(frame[roles.fold]),
         time=None if roles.time is None else time_ranks(frame[roles.time], roles.decimal),
@@ -134,7 +134,7 @@ def _owner(
     names = [
         name
         for name in (*features.readings, *features.left_out, *unused)
-        if name not in exempt and _may_be_owner(name, features)
+        if name not in exempt and _may_be_owner(name, features, name == table.frame.columns[0])
     ]
     owner = grouping.find_owner((table.frame[name] for name in names), y)
     if owner is None:
@@ -152,13 +152,16 @@ def _owner(
     return owner
 
 
-def _may_be_owner(name: str, features: Features) -> bool:
+def _may_be_owner(name: str, features: Features, is_first: bool) -> bool:
     reason = features.left_out.get(name)
     if reason in (leaks.DATES, leaks.LABEL_COPY, leaks.EMPTY):
         return False
+    if grouping.may_own_rows(name) or reason in (leaks.FREE_TEXT, leaks.SERIAL_NUMBERS):
+        return True
     reading = features.readings.get(name)
-    is_coded = isinstance(reading, CategoryReading) and grouping.looks_like_codes(reading.levels)
-    return is_coded or grouping.may_own_rows(name)
+    if isinstance(reading, CategoryReading):
+        return grouping.looks_like_codes(reading.levels)
+    return is_first and reading is not None and grouping.looks_numbered(features.values[name])
 
 
 def _identifiers(
@@ -172,8 +175,8 @@ def _identifiers(
     )
 
 
-def _group_codes(column: pd.Series, roles: Roles) -> np.ndarray:
-    codes = cells.identity_codes(column)
+def _group_codes(column: pd.Series, roles: Roles, guessed: bool) -> np.ndarray:
+    codes = cells.identity_codes(column, guessed, sort=True)
     if roles.groups is not None:  # the user relies on this column
         cells.check_no_gaps(column, codes < 0, "groups'")
     return codes

@@ -11,7 +11,7 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
-from plc.datasets.formats.raw import GAPS, PADDING, spell
+from plc.datasets.formats.raw import GAPS, spell, unpadded
 from plc.datasets.record import listing
 from plc.datasets.schema import cells
 
@@ -47,7 +47,7 @@ class CategoryReading:
         by_number = _unambiguous(map(number_of, self.levels))
         positions: list[float] = []
         for value in values:
-            word = spell(value).strip(PADDING)
+            word = unpadded(spell(value))
             number = number_of(word)
             # A program that parsed the file has respelled its numbers and truth values.
             is_loose = not self.literal or not isinstance(value, str)
@@ -89,7 +89,7 @@ def infer_categories(
     """
     codes, values = cells.distinct(column)
     counts = np.bincount(codes + 1, minlength=len(values) + 1)[1:]
-    words = [spell(value).strip(PADDING) if guessed else spell(value) for value in values]
+    words = [unpadded(spell(value)) if guessed else spell(value) for value in values]
     frequency: Counter[str] = Counter()
     for word, count in zip(words, counts.tolist(), strict=True):
         is_gap = not word.strip() if literal else word.lower() in GAPS
@@ -113,8 +113,10 @@ def infer_categories(
 
 
 def in_order(levels: Iterable[str]) -> tuple[str, ...]:
-    """Numbers by size, and words by the alphabet."""
-    levels = sorted(levels, key=lambda level: (level.casefold(), level))
+    """Numbers by size, and words by the alphabet. Letter case counts only where it is meant."""
+    levels = sorted(levels)
+    if len({level.casefold() for level in levels}) == len(levels):
+        levels.sort(key=str.casefold)
     if all(_NUMBER.fullmatch(level) for level in levels):
         levels.sort(key=Decimal)
     return tuple(levels)

@@ -1,13 +1,16 @@
 """Small questions about a column's cells, which the other modules share."""
 
+import re
+
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from plc.datasets.formats.raw import GAPS, PADDING, spell
+from plc.datasets.formats.raw import GAPS, PADDING, spell, unpadded
 
-_SAMPLE_CELLS = 200
+_SAMPLE_CELLS = 100
+_FRACTION = re.compile(r"-?\d*[.,]\d*[1-9]\d*")
 
 
 def is_numeric(column: pd.Series) -> bool:
@@ -27,6 +30,8 @@ def as_strings(column: pd.Series) -> pa.Array | pa.ChunkedArray:
     """Every cell as Arrow's text, spelled out if it is typed."""
     if is_text(column):
         return pa.array(column)
+    if column.dtype.kind in "iu":
+        return pa.array(column).cast(pa.string())
     codes, values = distinct(column)
     words = pa.array([spell(value) for value in values], pa.string())
     return words.take(pa.array(codes, mask=codes < 0))
@@ -34,7 +39,7 @@ def as_strings(column: pd.Series) -> pa.Array | pa.ChunkedArray:
 
 def trimmed(cells: pa.Array | pa.ChunkedArray) -> pa.Array | pa.ChunkedArray:
     """Text without its padding, and with each way to write a gap made one."""
-    cells = pc.utf8_trim(cells, PADDING)
+    cells = pc.utf8_trim(cells, PADDING + '"')
     is_gap = pc.is_in(pc.ascii_lower(cells), pa.array(GAPS, cells.type))
     return pc.if_else(is_gap, None, cells)
 
@@ -47,22 +52,25 @@ def distinct(column: pd.Series) -> tuple[np.ndarray, list]:
     return codes, values.tolist()
 
 
-def identity_codes(column: pd.Series) -> np.ndarray:
-    """Codes that are equal where identifiers are, in sorted order, with -1 for a gap.
+def identity_codes(column: pd.Series, guessed: bool = True, sort: bool = False) -> np.ndarray:
+    """Codes that are equal where identifiers are, with -1 for a gap.
 
     They are compared as text, because long numbers do not fit a float.
     """
-    cells = pc.utf8_upper(trimmed(as_strings(column)))
-    cells = pc.replace_substring_regex(cells, r"^(\d+)\.0$", r"\1")
-    return pd.factorize(pd.arrays.ArrowExtensionArray(cells), sort=True)[0]
+    cells = as_strings(column)
+    if guessed:
+        cells = pc.replace_substring_regex(pc.utf8_upper(trimmed(cells)), r"^(\d+)\.0$", r"\1")
+    else:
+        cells = pc.if_else(pc.equal(cells, ""), None, cells)
+    return pd.factorize(pd.arrays.ArrowExtensionArray(cells), sort=sort)[0]
 
 
 def sample_words(column: pd.Series) -> list[str]:
     """Some of the values, as text, from all parts of the column."""
-    cells = as_strings(column).drop_null()
-    if len(cells) > _SAMPLE_CELLS:
-        cells = cells.take(np.linspace(0, len(cells) - 1, _SAMPLE_CELLS).astype(int))
-    words = (cell.strip(PADDING) for cell in cells.to_pylist())
+    filled = np.flatnonzero(column.notna().to_numpy())
+    if len(filled) > _SAMPLE_CELLS:
+        filled = filled[np.linspace(0, len(filled) - 1, _SAMPLE_CELLS).astype(int)]
+    words = (unpadded(spell(cell)) for cell in column.array.take(filled).tolist())
     return [word for word in words if word.lower() not in GAPS]
 
 
@@ -70,10 +78,16 @@ def has_digits(column: pd.Series) -> bool:
     return any(character.isdigit() for character in "".join(sample_words(column)))
 
 
+def has_fractions(column: pd.Series) -> bool:
+    """Whether most cells are numbers with a fraction, as measurements are and identifiers not."""
+    words = sample_words(column)
+    return sum(_FRACTION.fullmatch(word) is not None for word in words) > len(words) / 2
+
+
 def where(column: pd.Series, among: np.ndarray) -> str:
     """Point to the first of some cells, as in "column 'age' has 'old' in data row 7"."""
     position = int(np.argmax(among))
-    cell = spell(column.iloc[position]).strip(PADDING)[:60]
+    cell = unpadded(spell(column.iloc[position]))[:60]
     return f"column {column.name!r} has {cell!r} in data row {column.index[position] + 1}"
 
 

@@ -9,7 +9,10 @@ import pandas as pd
 from plc.datasets.schema import cells, names
 from plc.datasets.schema.numerals import infer_numbers
 
-_MONTH = r"(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
+_MONTH = (
+    r"(jan(uary)?|feb(ruary)?|mar(ch)?|apr(il)?|may|june?|july?|aug(ust)?|sep(t|tember)?"
+    r"|oct(ober)?|nov(ember)?|dec(ember)?|mär|mrz|mai|okt|dez|ene|abr|ago|dic)\.?"
+)
 _WEEKDAY = r"((mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? )?"
 _YEAR = r"(1[89]|20)\d\d"
 _DAY = r"[0-3]?\d(st|nd|rd|th)?"
@@ -24,7 +27,7 @@ _SPELLINGS = [
     rf"{_MONTH}\W*{_YEAR}|{_MONTH}-\d\d",  # March 2021, Mar-21
     rf"{_YEAR}[-/](0[1-9]|1[0-2])|(0?[1-9]|1[0-2])[-/]{_YEAR}",  # 2021-03
     rf"{_YEAR}[- ]?(Q[1-4]|W[0-5]\d)",
-    rf"{_YEAR}[01]\d[0-3]\d(?=[T_ ]\d)",  # 20210301T1200
+    rf"{_YEAR}(0[1-9]|1[0-2])[0-3]\d",  # 20210301
     rf"{_YEAR} ?[年년] ?\d\d? ?[月월]( ?\d\d? ?[日일])?",
 ]
 _DATE = re.compile(rf"{_WEEKDAY}({'|'.join(_SPELLINGS)})([ T_,:].*|Z)?", re.IGNORECASE)

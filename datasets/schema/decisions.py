@@ -51,7 +51,7 @@ class Schema:
         Columns may come in any order or letter case, and others are ignored. A gap is NaN, and a
         category that is not among a column's levels has the code `len(levels)`.
         """
-        return self.read(self.aligned(named(read_frame(data))).frame)
+        return self.read(self.aligned(read_frame(data)).frame)
 
     def read(self, frame: pd.DataFrame, mark: str | None = None) -> np.ndarray:
         """Return X of an aligned table, whose decimal mark is `mark` if it shows one."""
@@ -62,10 +62,12 @@ class Schema:
 
     def aligned(self, table: RawTable) -> RawTable:
         """Give a second table's columns the names that the first one has for them."""
-        frame = table.frame
-        if not table.has_header:
-            return replace(table, frame=frame.set_axis(self._by_position(frame), axis="columns"))
+        frame = named(table).frame
         present = set(frame.columns)
+        # As pandas names the columns of a file that it was told has no header.
+        is_counted = list(frame.columns) == [str(place) for place in range(frame.shape[1])]
+        if not table.has_header or (is_counted and not present >= self.readings.keys()):
+            return replace(table, frame=self._by_position(frame))
         ours = set(self.headings)
         finder = HeadingFinder(name for name in frame.columns if name not in ours)
         renamed = {}
@@ -83,12 +85,13 @@ class Schema:
             )
         return replace(table, frame=frame.rename(columns=renamed))
 
-    def _by_position(self, frame: pd.DataFrame) -> list[str]:
+    def _by_position(self, frame: pd.DataFrame) -> pd.DataFrame:
         """Columns without names are all the first table's, all but its label, or its features."""
         unlabelled = [name for name in self.headings if name != self.target]
         for names in (unlabelled, list(self.headings), list(self.readings)):
-            if len(names) == frame.shape[1]:
-                return names
+            # A separator at the end of each row adds an empty column.
+            if len(names) <= frame.shape[1] and frame.iloc[:, len(names) :].isna().all(axis=None):
+                return frame.iloc[:, : len(names)].set_axis(names, axis="columns")
         raise ValueError(
             f"found {frame.shape[1]} columns without names, where the training table has "
             f"{len(unlabelled)} beside its label: {listing(unlabelled)}"

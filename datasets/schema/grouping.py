@@ -8,6 +8,7 @@ import pandas as pd
 
 from plc.datasets.record import Dataset, counted
 from plc.datasets.schema import cells, names
+from plc.datasets.schema.dates import is_monotone
 
 COPIES = "values"  # what the copies of a row have in common
 
@@ -16,10 +17,15 @@ _MANY_GROUPS = 20  # fewer values than this may well be the levels of a strong f
 _SHARED_LABEL = 0.5  # agreement above chance, if the name suggests an owner of rows
 _SAME_LABEL = 0.9  # and if only the values do
 _STANDARD_ERRORS = 3
+_LONG_NUMBER = 100_000
 
-_BY_CHANCE = 0.01  # a row is rare if chance would give fewer copies of it than this
-_COPIED_SHARE = 0.05  # of a class's rarer rows; fewer copies hardly move a score
+# Real tables repeat a few rows, which hardly moves a score. These shares are of the rarer rows.
+_COPIED_SHARE = 0.07  # correlated counts and ratings come near this by chance
+_COPIED_SHARE_IF_CONTINUOUS = 0.02
+_COPIED_SHARE_OF_A_CLASS = 0.25  # as oversampling leaves it
 _MIN_COPIED = 5
+_TIMES_CHANCE = 10
+_ROWS_OF_A_CONTINUOUS_VALUE = 2
 
 
 def may_own_rows(name: str) -> bool:
@@ -29,6 +35,13 @@ def may_own_rows(name: str) -> bool:
 def looks_like_codes(levels: tuple[str, ...]) -> bool:
     """Whether a text column's levels are many, and numbered, as P01, P02 and so on are."""
     return len(levels) >= _MANY_GROUPS and all(any(map(str.isdigit, level)) for level in levels)
+
+
+def looks_numbered(numbers: np.ndarray) -> bool:
+    """Whether numbers count from 0 or 1 down the table, or are too long to be counts."""
+    if numbers.dtype.kind == "b" or (numbers[:100] % 1 != 0).any() or np.isnan(numbers).any():
+        return False
+    return bool(numbers.min() >= _LONG_NUMBER or (numbers[0] in (0, 1) and is_monotone(numbers)))
 
 
 def find_owner(columns: Iterable[pd.Series], y: np.ndarray) -> str | None:
@@ -48,7 +61,7 @@ def _owns_rows(column: pd.Series, codes: np.ndarray, y: np.ndarray) -> bool:
     is_known = codes >= 0
     n_groups = codes.max() + 1
     n_repeats = is_known.sum() - n_groups
-    if n_repeats == 0 or n_groups < 3 or is_known.mean() < 0.5:
+    if n_repeats == 0 or n_groups < 3 or is_known.mean() < 0.5 or cells.has_fractions(column):
         return False
     is_school_subject = name.casefold() == "subject" and not cells.has_digits(column)
     if names.is_person(name) and n_groups >= _MIN_GROUPS and not is_school_subject:
@@ -91,7 +104,7 @@ def with_copies_together(dataset: Dataset) -> Dataset:
     original = np.cumsum(~is_copy) - 1  # each row's position among the distinct rows
     is_copied = np.bincount(original) > 1
     expected = _log_expected_copies(dataset.X[~is_copy])
-    if not _are_beyond_chance(expected, is_copied, dataset.y[~is_copy]):
+    if not _are_beyond_chance(expected, is_copied, dataset.y[~is_copy], len(dataset.columns)):
         return dataset
 
     is_copy &= expected[original] < 0  # the commonest rows would recur anyway
@@ -130,19 +143,26 @@ def _log_expected_copies(X: np.ndarray) -> np.ndarray:
     return total.round(6)  # so that the columns' order plays no part
 
 
-def _are_beyond_chance(expected: np.ndarray, is_copied: np.ndarray, y: np.ndarray) -> bool:
-    """Chance repeats the common rows, whereas copying repeats the rare ones just as often.
+def _are_beyond_chance(
+    expected: np.ndarray, is_copied: np.ndarray, y: np.ndarray, n_columns: int
+) -> bool:
+    """Judge the distinct rows as a whole, and each class alone."""
+    # The geometric mean, over a typical row's values, of the number of rows that share one.
+    rows_of_a_value = len(y) * np.exp((np.median(expected) - np.log(len(y))) / n_columns)
+    is_continuous = rows_of_a_value < _ROWS_OF_A_CONTINUOUS_VALUE
+    share = _COPIED_SHARE_IF_CONTINUOUS if is_continuous else _COPIED_SHARE
+    return _are_rare_rows_copied(expected, is_copied, share) or any(
+        _are_rare_rows_copied(expected[y == label], is_copied[y == label], _COPIED_SHARE_OF_A_CLASS)
+        for label in np.unique(y[is_copied])
+    )
 
-    Each class is judged alone, since oversampling copies only the small ones.
-    """
-    for label in np.unique(y[is_copied]):
-        in_class = y == label
-        is_rare = in_class & (expected <= np.median(expected[in_class]))
-        n_copied = np.count_nonzero(is_rare & is_copied)
-        by_chance = np.exp(expected[is_rare]).sum() / _BY_CHANCE
-        if n_copied >= max(_MIN_COPIED, _COPIED_SHARE * is_rare.sum(), by_chance / 10):
-            return True
-    return False
+
+def _are_rare_rows_copied(expected: np.ndarray, is_copied: np.ndarray, share: float) -> bool:
+    """Chance repeats the common rows, whereas copying repeats the rare ones just as often."""
+    is_rare = expected <= np.median(expected)
+    by_chance = np.exp(expected[is_rare]).sum()
+    enough = max(_MIN_COPIED, share * is_rare.sum(), _TIMES_CHANCE * by_chance)
+    return bool(is_copied[is_rare].sum() >= enough)
 
 
 def _joined(groups: np.ndarray, is_copy: np.ndarray) -> np.ndarray:

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from plc.datasets.formats.heading import is_number
-from plc.datasets.formats.raw import PADDING, RawTable, spell
+from plc.datasets.formats.raw import RawTable, spell, unpadded
 from plc.datasets.record import listing
 from plc.datasets.schema import cells, dates, names
 from plc.datasets.schema.categories import (
@@ -139,7 +139,7 @@ def _check_gaps_are_no_class(
     """Among words, "NA" may be North America, and "null" a result."""
     if all(number_of(name) is not None for name in classes):
         return
-    words = Counter(spell(cell).strip(PADDING) for cell in column[np.isnan(codes)].dropna())
+    words = Counter(unpadded(spell(cell)) for cell in column[np.isnan(codes)].dropna())
     are_two_capitals = all(re.fullmatch("[A-Z]{2}", name) for name in classes)
     for word, count in words.items():
         is_doubtful = count > _MANY_ROWS * len(column) or (word == "NA" and are_two_capitals)

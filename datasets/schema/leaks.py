@@ -35,6 +35,8 @@ def before_reading(column: pd.Series) -> str | None:
         return None
     if not names.is_identifier(name) and not cells.has_digits(column):
         return None  # a subject such as history
+    if cells.has_fractions(column):
+        return None  # an inner diameter, say
     codes = cells.identity_codes(column)
     n_values = codes.max() + 1
     if n_values <= _FEW_VALUES:
@@ -97,17 +99,17 @@ def _counting(name: str, numbers: np.ndarray, is_first: bool, is_named: bool) ->
     low = float(numbers.min())
     span = float(numbers.max()) - low
     may_be_index = names.is_index(name) or (is_first and not is_named)
-    if span < _FEW_VALUES or (span < len(numbers) / 2 - 1 and not may_be_index):
-        return None
+    if span < _FEW_VALUES or (span < len(numbers) / 2 and not may_be_index):
+        return None  # too few values for most rows to have their own
     n_values = len(pd.unique(numbers))
     if n_values <= _FEW_VALUES:
         return None
-    if may_be_index:
-        # An index starts again wherever tables were stacked.
-        counts_up = np.mean(numbers[1:] == numbers[:-1] + 1) >= _NEARLY_ALL
-        if counts_up or (names.is_index(name) and name.casefold() != "index"):
-            return ROW_NUMBERS
-    if n_values == len(numbers) and (span < 2 * len(numbers) or names.is_index(name)):
+    # An index starts again wherever tables were stacked.
+    if may_be_index and np.mean(numbers[1:] == numbers[:-1] + 1) >= _NEARLY_ALL:
+        return ROW_NUMBERS
+    if names.is_index(name) and (is_first or name.casefold() != "index"):
+        return ROW_NUMBERS
+    if n_values == len(numbers) and span < 2 * len(numbers):
         return ROW_NUMBERS
     if n_values < _NEARLY_ALL * len(numbers):
         return None

@@ -21,8 +21,8 @@ _IS_OWNER = re.compile(rf"({_OWNER}) ?({_NUMBERED})?")
 _IS_IDENTIFIER = re.compile(
     rf"(.* )?(id|uuid|guid|identifier)|id .*|({_PERSON}|{_OWNER}|{_OTHER_ENTITY})id"
 )
-_IS_COUNTER = re.compile(r"(.* )?(no|nr|nbr|number|code|key|index|idx|row|serial|accession)|")
-_IS_INDEX = re.compile(r"unnamed( \d+)*|index|idx|level \d|index level \d|row( ?names?)?|")
+_IS_COUNTER = re.compile(r"(.* )?(no|nr|nbr|number|code|key|index|idx|row|serial|accession)")
+_IS_INDEX = re.compile(r"unnamed (1|0( \d)?)|index|idx|level 0|index level \d|row ?names?")
 _IS_DATE = re.compile(r"(.* )?(date|datetime|timestamp|dob|datum|fecha)|date( of)? .*")
 _MAY_BE_DATE = re.compile(
     r".*(date|time|stamp|datum|fecha|epoch).*|(.* )?(day|dt|ts|at|on|when|visit|month|period)"
@@ -44,7 +44,7 @@ _HAS_LABEL_WORD = re.compile(rf".*\b({_LABEL}|{_LIKE_LABEL}|default|quality|grad
 _IS_SPLIT = re.compile(r"(cv |k ?)?fold( id)?|split|partition|(sub)?set|train test|is (train|test)")
 
 
-@lru_cache(maxsize=64)
+@lru_cache(maxsize=256)
 def _words(name: str) -> str:
     """A name as words in lower case: "PatientID" and "patient_id" are both "patient id"."""
     spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name)
@@ -70,7 +70,7 @@ def is_counter(name: str) -> bool:
 
 def is_index(name: str) -> bool:
     """The names under which pandas and R save a table's index."""
-    return bool(_IS_INDEX.fullmatch(_words(name)))
+    return name == "#" or bool(_IS_INDEX.fullmatch(_words(name)))
 
 
 def is_date(name: str) -> bool:

@@ -27,6 +27,7 @@ _DECORATIONS = [
     (r"[ '’](\d{3})\b", r"\1"),  # between thousands
 ]
 _MAY_BE_NUMBER = re.compile(rf"(\W|{_CURRENCY})*\d|(?i:[-+]?inf)")
+_WITH_UNIT = re.compile(r"[-+]?[\d.,]+ ?([^-\d.,\\][^\d.,\\]*[23]?)")
 _BOUND = r"^[<>≤≥]=? ?-?[\d.,]+$"  # a measurement beyond the instrument's range
 
 _SLIP_SHARE = 0.1  # no more words than this among numbers are slips
@@ -79,7 +80,8 @@ def infer_numbers(column: pd.Series, mark: str | None) -> tuple[NumberReading, n
     if not any(map(_MAY_BE_NUMBER.match, cells.sample_words(column))):
         return None
 
-    written = _Written.of(text)
+    has_bare_numbers = typed is not None and not np.isnan(typed).all()
+    written = _Written.of(text, unit="" if has_bare_numbers else None)
     best = written.best_mark(mark or ".")
     if not written.fits[best].all():
         _check_words_are_categories(column, written, best, typed)
@@ -123,6 +125,7 @@ class _Written:
 
     @classmethod
     def of(cls, text: pa.Array, unit: str | None = None, truth_values: bool = False) -> "_Written":
+        """Without a `unit`, any that all the texts share is dropped."""
         text = cells.trimmed(text)
         bare = pc.unique(text).drop_null()
         bare = bare.filter(pc.invert(pc.match_substring_regex(bare, _NO_NUMBER)))
@@ -235,12 +238,10 @@ def _finite(column: pd.Series, numbers: np.ndarray) -> np.ndarray:
 
 
 def _shared_unit(words: pa.Array) -> str:
-    first = (
-        re.fullmatch(r"[-+]?[\d.,]+ ?([^\d.,\\]+[23]?)", words[0].as_py()) if len(words) else None
-    )
-    if first is None or len(words) < 2:
+    first = _WITH_UNIT.fullmatch(words[0].as_py()) if len(words) > 1 else None
+    if first is None or not pc.all(pc.ends_with(words, first[1])).as_py():
         return ""
-    return first[1] if pc.all(pc.ends_with(words, first[1])).as_py() else ""
+    return first[1]
 
 
 def _matches(words: pa.Array, pattern: str) -> np.ndarray:

@@ -6,10 +6,9 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
-import pyarrow.compute as pc
 
 from plc.datasets.formats import read_file
-from plc.datasets.formats.raw import PADDING, RawTable
+from plc.datasets.formats.raw import RawTable
 from plc.datasets.record import TRAINING, Dataset, counted, listing
 from plc.datasets.schema import cells
 from plc.datasets.schema.categories import CategoryReading
@@ -18,7 +17,7 @@ from plc.datasets.schema.decisions import Schema
 from plc.datasets.schema.label import natural_values
 from plc.datasets.schema.numerals import NumberReading, decimal_mark
 from plc.datasets.schema.roles import Roles
-from plc.datasets.schema.tidy import tidied
+from plc.datasets.schema.tidy import without_empty_rows
 
 
 class NewRows(NamedTuple):
@@ -36,7 +35,7 @@ def read_new_rows(
     """Read a file, with or without labels, as the table that gave `schema` was read."""
     table = read_file(Path(path), sheet, encoding, schema.expected)
     try:
-        table = schema.aligned(tidied(table))
+        table = without_empty_rows(schema.aligned(table))
         frame = table.frame
         X = schema.read(frame, _own_mark(frame, schema))
     except ValueError as error:
@@ -76,7 +75,8 @@ def with_test_rows(
 ) -> Dataset:
     """Append a test table to the dataset of a training table, whose rows are still in its order."""
     try:
-        return _with_test_rows(dataset, schema, training, schema.aligned(tidied(test)), roles)
+        test = without_empty_rows(schema.aligned(test))
+        return _with_test_rows(dataset, schema, training, test, roles)
     except ValueError as error:
         raise ValueError(f"in the test table, {error}") from error
 
@@ -109,8 +109,9 @@ def _with_test_rows(
     schema = replace(schema, readings=readings, label=label, class_values=class_values)
 
     fold = np.repeat([TRAINING, 0], [len(dataset.y), len(y)])
-    groups = None if dataset.groups is None else cells.identity_codes(both(dataset.groups_name))
-    if groups is not None:
+    groups = None
+    if dataset.groups is not None:
+        groups = cells.identity_codes(both(dataset.groups_name), training.guessed, sort=True)
         shared = np.intersect1d(groups[fold == TRAINING], groups[fold == 0])
         if n_shared := len(shared[shared >= 0]):
             values = counted(n_shared, "value")
@@ -138,5 +139,5 @@ def _own_mark(frame: pd.DataFrame, schema: Schema) -> str | None:
 
 
 def _text(column: pd.Series) -> pd.Series:
-    words = pc.utf8_trim(cells.as_strings(column), PADDING).fill_null("")
+    words = cells.as_strings(column).fill_null("")
     return pd.Series(words.to_pylist(), dtype=object)

@@ -24,31 +24,40 @@ def named(table: RawTable) -> RawTable:
 
 
 def tidied(table: RawTable) -> RawTable:
-    """Name the columns, and drop empty rows, repeated headers, and columns of stray cells."""
-    frame = named(table).frame
-    notes = list(table.notes)
-    strays = []
-    for name in frame.columns[frame.columns.str.match(r"unnamed_|Unnamed: |column_")]:
-        n_filled = _is_filled(frame[name]).sum()
-        has_no_heading = not name.startswith("column_")
-        if has_no_heading and 0 < n_filled < _STRAY_SHARE * len(frame):
-            notes.append(f"left out {name!r}: it has no heading, and {counted(n_filled, 'cell')}")
-            strays.append(name)
-        elif n_filled == 0 and (has_no_heading or table.guessed):
-            strays.append(name)
-    frame = frame.drop(columns=strays)
+    return without_empty_rows(_without_stray_columns(named(table)))
 
+
+def without_empty_rows(table: RawTable) -> RawTable:
+    """Drop the rows that are empty, or only repeat the header."""
+    frame = table.frame
+    notes = table.notes
     is_dropped = _is_empty_row(frame)
     if table.guessed and table.has_header:
         is_header = _is_header_again(frame)
         if is_header.any():
-            notes.append(f"left out {counted(is_header.sum(), 'row')} with the header again")
+            notes = (*notes, f"left out {counted(is_header.sum(), 'row')} with the header again")
             is_dropped |= is_header
     if is_dropped.all():
         raise ValueError("the table has no rows")
-    if is_dropped.any():
-        frame = frame[~is_dropped]
-    return replace(table, frame=frame, notes=tuple(notes))
+    return replace(table, frame=frame[~is_dropped] if is_dropped.any() else frame, notes=notes)
+
+
+def _without_stray_columns(table: RawTable) -> RawTable:
+    """Drop the columns without a heading that are empty, or nearly so."""
+    frame = table.frame
+    notes = list(table.notes)
+    strays = []
+    for name in frame:
+        lacks_heading = name.startswith(("unnamed_", "Unnamed: "))
+        if not lacks_heading and (table.has_header or not table.guessed):
+            continue
+        n_filled = _is_filled(frame[name]).sum()
+        if n_filled == 0:
+            strays.append(name)
+        elif lacks_heading and n_filled < _STRAY_SHARE * len(frame):
+            notes.append(f"left out {name!r}: it has no heading, and {counted(n_filled, 'cell')}")
+            strays.append(name)
+    return replace(table, frame=frame.drop(columns=strays) if strays else frame, notes=tuple(notes))
 
 
 def _is_filled(column: pd.Series) -> np.ndarray:

@@ -25,7 +25,7 @@ def find_files(path: Path, say: Callable[[str], None]) -> dict[str, Path]:
         return {plain_name(path).stem: path}
     # "~$" marks the lock file of an open workbook.
     entries = [entry for entry in sorted(path.iterdir()) if not entry.name.startswith((".", "~$"))]
-    files = [entry for entry in entries if _is_table(entry)]
+    files = _tables([entry for entry in entries if entry.is_file()])
     if not files:
         raise ValueError(
             f"{path}: the folder has no file ending in {', '.join(SUFFIXES)}; name a file of "
@@ -51,11 +51,17 @@ def withheld_columns(training: Path) -> list[str]:
     return [] if test is None else _withheld(training, test) or []
 
 
-def _is_table(entry: Path) -> bool:
-    suffix = plain_name(entry).suffix.lower()
-    is_archive = not suffix and entry.suffix.lower() in COMPRESSED
-    is_known = suffix in SUFFIXES or is_archive
-    return entry.is_file() and is_known and not _SUBMISSION.match(entry.name)
+def _tables(files: list[Path]) -> list[Path]:
+    """A download often lies beside what was unpacked from it, and is then passed over."""
+    names = {file.name for file in files}
+    tables = [
+        file
+        for file in files
+        if plain_name(file).suffix.lower() in SUFFIXES
+        and not (file.suffix.lower() in COMPRESSED and file.stem in names)
+        and not _SUBMISSION.match(file.name)
+    ]
+    return tables or [file for file in files if file.suffix.lower() == ".zip"]
 
 
 def _test_file(training: Path) -> Path | None:

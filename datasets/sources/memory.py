@@ -40,7 +40,7 @@ def from_arrays(X: Any, y: Any, groups: Any = None, roles: Roles | None = None) 
     dataset = assemble(replace(table, frame=frame, ignored=table.set_apart), roles)
 
     assert dataset.schema is not None
-    schema = replace(dataset.schema, headings=(*headings, dataset.target))
+    schema = replace(dataset.schema, headings=headings)
     return replace(widened(dataset), schema=schema, groups_name=dataset.groups_name.strip("()"))
 
 
