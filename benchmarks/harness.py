@@ -14,10 +14,11 @@ import pandas as pd
 
 from benchmarks.timing import peak_megabytes
 from plc.datasets import Recipe, from_arrays, load
+from plc.experiments.design.method import Method
+from plc.experiments.design.protocol import Protocol
+from plc.experiments.design.study import Execution, Study
 from plc.experiments.pipeline import Job, run_jobs
 from plc.experiments.progress import Display
-from plc.experiments.splits import Protocol
-from plc.experiments.study import Execution, Method, Study
 
 _PAPERS = "-m", "study=plc_paper,kernel_paper,combined"
 

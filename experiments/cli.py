@@ -11,6 +11,7 @@ from importlib.metadata import version
 from pathlib import Path
 
 from plc.conf import GROUPS, options
+from plc.experiments.startup import uncollected
 
 _EXAMPLES = """\
 examples:
@@ -44,6 +45,8 @@ def main(argv: Sequence[str] | None = None) -> int:
             stream.reconfigure(errors="backslashreplace")
     args = _parser().parse_intermixed_args(argv)
     try:
+        with uncollected():
+            import plc.experiments.config  # noqa: F401  (and with it all the libraries)
         return _run(args) if args.rerun is None else _rerun(args)
     except KeyboardInterrupt:
         print("\nplc-bench: interrupted; run it again to go on from here", file=sys.stderr)

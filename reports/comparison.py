@@ -175,6 +175,7 @@ class Comparison:
         n = len(self.methods)
         gains = self.gains.reshape(n * n, -1)
         errors, zero = (frame[self.methods].to_numpy().T for frame in self.grid.errors())
+        log_ratios = pd.DataFrame(np.log(errors[:, None] / errors).reshape(n * n, -1))
         upper = np.triu_indices(n, 1)
         p, adjusted = np.ones((2, n, n))
         p[upper] = statistics.wilcoxon(self.gains[upper])
@@ -183,7 +184,7 @@ class Comparison:
         columns = {
             "datasets": np.isfinite(gains).sum(axis=1),
             "gain": np.nanmean(gains, axis=1),
-            "error_ratio": np.exp(np.nanmean(np.log(errors[:, None] / errors), axis=2)).ravel(),
+            "error_ratio": np.exp(log_ratios.mean(axis=1).to_numpy()),
             "zero_error": ((zero[:, None] | zero) & np.isfinite(self.gains)).any(axis=2).ravel(),
             "wins": wins,
             "ties": (gains == 0).sum(axis=1),

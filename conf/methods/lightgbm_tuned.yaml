@@ -10,4 +10,5 @@ lightgbm_tuned:
     num_leaves: {logint: [2, 4096]}
     reg_alpha: {log: [1.0e-8, 10]}
     reg_lambda: {log: [1.0e-8, 10]}
-  cite: [ke2017, mcelfresh2023]
+    min_data_per_group: {logint: [2, 100]}  # TabArena's: at 100, a small table's categories go unused
+  cite: [ke2017, mcelfresh2023, erickson2025]

@@ -27,7 +27,8 @@ from plc.experiments.cell.basis import ABSENT, Basis, Present
 # `rest_on` names the parts that do.
 _HARNESS = ("plc.conf", "plc.datasets", "plc.experiments", "plc.reports")
 _SYSTEM_FOLDERS = ("/dev/", "/etc/", "/proc/", "/sys/", "/usr/lib/", "/usr/share/")
-_NUMBA_CACHE = (".nbi", ".nbc")
+_BOOKKEEPING = (".lock", ".nbc", ".nbi")  # the last two are numba's cache
+_EVENTS = {"open", "os.system", "pickle.find_class", "sqlite3.connect", "subprocess.Popen"}
 _WRITING = os.O_WRONLY | os.O_CREAT | os.O_APPEND | os.O_TRUNC
 
 
@@ -39,7 +40,9 @@ class Recorder:
         self._present = Present()
         self._method = ""  # stands for the running method among the modules' names
         self._imports: dict[str, set[str]] = defaultdict(set)
+        self._named: dict[str, set[str]] = defaultdict(set)  # by its own words, not a library's
         self._reads: dict[str, dict[str, str]] = defaultdict(dict)
+        self._statements: set[tuple] = set()  # the imports that are credited for good
         self._written: set[str] = set()
         self._kinds: dict[str, str] = {}
         self._bases: dict[str, Basis] = {}  # until anything new is recorded
@@ -91,7 +94,7 @@ class Recorder:
             else:  # it was found on a path that the method added itself
                 files[file] = digest
         packages = {_top(name) for name in reached if self._kind(name) == "library"}
-        direct = {_top(name) for owner in (self._method, *own) for name in self._imports[owner]}
+        direct = {_top(name) for owner in (self._method, *own) for name in self._named[owner]}
         libraries = {package: self._present.library(package) for package in packages}
         return Basis(libraries, modules, files, tuple(sorted(direct & packages)))
 
@@ -113,13 +116,22 @@ class Recorder:
     def _import(
         self, name: str, globals: Any = None, locals: Any = None, fromlist: Any = (), level: int = 0
     ) -> ModuleType:
+        importer = globals.get("__name__") if globals else None
+        statement = importer, name, level, *(fromlist or ())
+        # Some libraries import within functions, a hundred times a fit. That must cost nothing.
+        if statement in self._statements:
+            return self._plain_import(name, globals, locals, fromlist, level)
         module = self._load(self._plain_import, name, globals, locals, fromlist, level)
         full = getattr(module, "__name__", name) if fromlist or level else name
-        names = [full]
-        for item in fromlist or ():
-            if f"{full}.{item}" in sys.modules:
-                names.append(f"{full}.{item}")
-        self._note_imports(self._owner(), names)
+        names = [full, *(f"{full}.{item}" for item in fromlist or ())]
+        names = [name for name in names if name in sys.modules]
+        owner = self._owner()
+        self._note_imports(owner, names)
+        if importer in (owner, "__main__"):
+            self._named[owner].add(full)
+        if importer != "__main__" and importer in sys.modules:
+            self._note_imports(importer, names)
+            self._statements.add(statement)
         return module
 
     def _import_module(self, name: str, package: str | None = None) -> ModuleType:
@@ -138,6 +150,8 @@ class Recorder:
                 self._thread.importing = False
 
     def _audit(self, event: str, arguments: tuple) -> None:
+        if event not in _EVENTS:
+            return
         if event == "open":
             name, _, flags = arguments
             if isinstance(name, int):
@@ -147,10 +161,12 @@ class Recorder:
             else:
                 self._note_read(self._owner(), name)
         elif event == "pickle.find_class":
-            self._note_imports(self._owner(), arguments[:1])
+            owner = self._owner()
+            self._note_imports(owner, arguments[:1])
+            self._named[owner].add(arguments[0])
         elif event == "sqlite3.connect":
             self.read_if_file(arguments[0])
-        elif event in ("subprocess.Popen", "os.system") and self._method:
+        elif self._method:
             words = arguments[1] if event == "subprocess.Popen" else arguments
             for word in [words] if isinstance(words, str) else words:
                 for part in (word, *os.fsdecode(word).split()):
@@ -176,7 +192,9 @@ class Recorder:
 
     def _matters(self, name: str) -> bool:
         path = Path(name).absolute()
-        if path.suffix in _NUMBA_CACHE or path.parent.name.endswith("-info"):
+        if path.suffix in _BOOKKEEPING or path.parent.name.endswith("-info"):
+            return False
+        if any(path == Path(entry).absolute() for entry in sys.path):  # tried as a zip file
             return False
         if str(path).startswith(_SYSTEM_FOLDERS) or self._kind_of_file(str(path)) != "own":
             return False

@@ -146,7 +146,8 @@ def _method(node: Config, seed: int | None) -> Method:
     ours = {key: node.pop(key) for key in keys if key in node}
     for key in "grid", "search":
         if isinstance(ours.get(key), dict):  # null takes a parameter out of a preset's space
-            ours[key] = {name: item for name, item in ours[key].items() if item is not None}
+            space = {name: item for name, item in ours[key].items() if item is not None}
+            ours[key] = _instantiated(space, f"its {key}")
     if seed is not None:
         GENERATORS.seed(seed)
     return Method(_instance(node), **ours)
@@ -161,21 +162,27 @@ def _target(node: Config) -> Any:
             "with pip install '.[boosting]' in a clone"
         )
     try:
-        return hydra.utils.get_object(name)
+        target = hydra.utils.get_object(name)
     except (ImportError, ValueError) as error:
         raise ValueError(f"cannot make {name}: {error.__cause__ or error!r}") from error
+    if not callable(target):
+        raise ValueError(f"cannot make {name}, which is no class or function")
+    return target
 
 
 def _instance(node: Config) -> Any:
-    target = _target(node)
+    accepted = inspect.signature(_target(node)).parameters
+    if not any(parameter.kind is parameter.VAR_KEYWORD for parameter in accepted.values()):
+        for key in node.keys() - {"_target_", "_args_"}:
+            check_choice("parameter", key, accepted)
+    return _instantiated(node, node["_target_"])
+
+
+def _instantiated(node: Config, what: str) -> Any:
     try:
-        accepted = inspect.signature(target).parameters
-        if not any(parameter.kind is parameter.VAR_KEYWORD for parameter in accepted.values()):
-            for key in node.keys() - {"_target_", "_args_"}:
-                check_choice("parameter", key, accepted)
         return hydra.utils.instantiate(node, _convert_="all")
     except (ImportError, TypeError, hydra.errors.HydraException) as error:
-        raise ValueError(f"cannot make {node['_target_']}: {error.__cause__ or error!r}") from error
+        raise ValueError(f"cannot make {what}: {error.__cause__ or error!r}") from error
 
 
 def _path(value: str | None) -> Path | None:

@@ -130,4 +130,5 @@ def outline(values: Any) -> dict[str, Any]:
     numbers = all(type(item) in (int, float) for item in items)
     # Of two values, both are at an edge, which tells nothing.
     edges = [min(items), max(items)] if numbers and len(items) > 2 else None
-    return {"text": ", ".join(map(str, items)), "edges": edges}
+    words = (f"{item:g}" if isinstance(item, float) else str(item) for item in items)
+    return {"text": ", ".join(words), "edges": edges}

@@ -1,7 +1,6 @@
 """Running some cells in a worker, and making results of its crashes and time-outs."""
 
 import contextlib
-import gc
 import hashlib
 import pickle
 import signal
@@ -98,8 +97,6 @@ def _load(learner: Learner) -> list:
         estimator, tuning = pickle.loads(learner.pickled)
         if tuning is not None:
             RECORDER.rest_on(*_TUNED_CELL)
-        # A collection that walked through all that was imported would fall to some unlucky cell.
-        gc.freeze()
         steps = traits.steps(estimator).values()
         return [value for step in steps for value in traits.parameters(step).values()]
     return []

@@ -18,6 +18,7 @@ import psutil
 
 from plc.experiments.cell.recorder import Recorder
 from plc.experiments.execution.clock import CLOCK, descendants
+from plc.experiments.startup import uncollected
 
 GREETING = b"plc-bench worker\n"  # whatever comes before it was printed while Python started
 _WATCH_SECONDS = 0.1
@@ -29,7 +30,8 @@ AFTER_IMPORT: list[Callable[[], None]] = [CLOCK.listen_to_numba]
 def _while_importing() -> Iterator[None]:
     CLOCK.pause()
     try:
-        yield
+        with uncollected():
+            yield
         if threading.current_thread() is threading.main_thread():
             for function in AFTER_IMPORT:
                 function()

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 _SIDE = 2.5  # inches
-_CHANCE: dict[str, Any] = {"color": GREY, "linewidth": 0.7, "linestyle": ":"}
+_CHANCE: dict[str, Any] = {"color": GREY, "linewidth": 0.5}
 _MARGIN = 0.02
 
 

@@ -55,7 +55,7 @@ def differences(tests: pd.DataFrame, rivals: list[str], rope: float, quantity: s
     return figure
 
 
-def score_against_time(scores: pd.Series, seconds: pd.Series, quantity: str) -> Figure:
+def score_against_time(scores: pd.Series, seconds: pd.Series, quantity: str, unit: str) -> Figure:
     """The names stand in a column, in order of score, so that close points stay legible."""
     scores = scores.sort_values()
     seconds = seconds[scores.index]
@@ -64,7 +64,7 @@ def score_against_time(scores: pd.Series, seconds: pd.Series, quantity: str) -> 
     size = (min(4.2, WIDTH - 0.65 - right), max(2.3, 1.2 * LINE * len(names)))
     figure, (axes,) = panels(1, 1, size, (0.65, right, 0.1, 0.42))
     axes.scatter(seconds, scores, 22, BLUE, edgecolors="white", linewidths=0.5, zorder=3)
-    axes.set(xscale="log", xlabel="CPU seconds to fit and predict one split", ylabel=quantity)
+    axes.set(xscale="log", xlabel=f"{unit} to fit and predict one split", ylabel=quantity)
     axes.set_xlim(
         10 ** np.floor(np.log10(seconds.min() / 1.2)), 10 ** np.ceil(np.log10(seconds.max() * 1.2))
     )

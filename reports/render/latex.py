@@ -20,6 +20,7 @@ from plc.reports.wording import wrap
 
 PAGE_WIDTH = 122  # characters of a table's font across the page
 PAGE_LINES = 54
+_SPARE = 5  # characters beyond a cell's own, since capitals and signs are wider than the average
 SHRINK_TO_FIT = r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}"
 
 PREAMBLE = r"""\documentclass[10pt,a4paper]{article}
@@ -51,7 +52,7 @@ def _widths(columns: list[Column]) -> list[int]:
     room = PAGE_WIDTH - sum(2 + width * (i not in prose) for i, width in enumerate(widths))
     for i in sorted(prose, key=prose.__getitem__):
         share = room * prose[i] / sum(prose.values())
-        widths[i] = min(widths[i] + 2, max(int(share), 12))
+        widths[i] = min(widths[i] + _SPARE, max(int(share), 12))
         room -= widths[i]
         del prose[i]
     return widths

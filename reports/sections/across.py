@@ -50,8 +50,8 @@ def ranking_table(c: Comparison) -> Table:
         notes += _positive_classes(c)
     if (seconds := _seconds(c)) is not None:
         data["cpu_seconds"] = seconds
-        shown["CPU seconds"] = seconds.map(significant)
-        notes.append("CPU seconds are for fitting and predicting one split, with any tuning.")
+        shown[_time_unit(c)] = seconds.map(significant)
+        notes.append("Times are for fitting and predicting one split, with any tuning.")
         if "machine" in c.grid.scores and (n_machines := c.grid.scores["machine"].nunique()) > 1:
             notes.append(f"They come from {n_machines} machines, which scores.csv names.")
     if c.friedman is not None:
@@ -71,9 +71,15 @@ def time_figure(c: Comparison) -> Iterator[Figure]:
         scope = f": means over {c.scope()}" if len(c.complete) > 1 else ""
         yield Figure(
             "time",
-            f"{capital(c.metric.label)} against CPU time{scope}.",
-            partial(score_against_time, scores, seconds, f"Mean {c.metric.heading}"),
+            f"{capital(c.metric.label)} against time{scope}.",
+            partial(score_against_time, scores, seconds, f"Mean {c.metric.heading}", _time_unit(c)),
         )
+
+
+def _time_unit(c: Comparison) -> str:
+    """Another tool's file may hold the time on the clock."""
+    is_ours = c.results.methods is not None or "machine" in c.grid.scores
+    return "CPU seconds" if is_ours else "Seconds"
 
 
 def _seconds(c: Comparison) -> pd.Series | None:

@@ -120,12 +120,11 @@ def _across_datasets(c: Comparison) -> Iterator[str]:
 
 
 def _on_each_dataset(c: Comparison) -> Iterator[str]:
-    """Said only where no test across datasets can decide."""
-    if c.several_datasets and not c.powerless:
-        return
     tests = c.per_dataset(c.settings.test)
     if tests.empty:
         yield c.why_untested
+        return
+    if c.several_datasets and not c.powerless:  # the tests across datasets say more
         return
     clauses = []
     for decision, side in (1, "ahead of"), (-1, "behind"):

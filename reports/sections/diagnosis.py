@@ -58,7 +58,11 @@ def confusion(held: HeldOut, method: str) -> Table:
         grid.index = index
     data = data.assign(truth=names[data["truth"]], prediction=names[data["prediction"]])
     repeated = len(held.rows) > tested.sum()
-    note = "A row is tested in several splits, so these are averages." if repeated else ""
+    note = (
+        f"Averages over the splits, for the {tested.sum():,} rows that were tested."
+        if repeated
+        else ""
+    )
     return Table("confusion", caption, grid, data, note)
 
 
@@ -100,7 +104,7 @@ def tradeoffs(held: HeldOut, methods: Sequence[str]) -> Iterator[Figure]:
         subject = f"of {methods[0]}, for {which} against the rest"
     caption = (
         f"ROC and precision-recall curves {subject}, from all test predictions together. "
-        "Dotted: guessing."
+        "Thin and grey: guessing."
     )
     yield Figure("roc", caption, partial(drawing.roc_and_precision, curves, prevalence))
 
@@ -137,7 +141,7 @@ def calibration(held: HeldOut, method: str, alpha: float) -> Iterator[Block]:
     caption = (
         f"Calibration of {method}, in {count(len(data), 'bin')} of about equal size, with "
         f"{100 * (1 - alpha):g}% intervals from resampling {held.unit_name}. Probabilities that "
-        f"hold lie on the dotted line. Over all test predictions together, the {error.label} is "
+        f"hold lie on the grey line. Over all test predictions together, the {error.label} is "
         f"{error.show(error.of(tally).item())}."
     )
     yield Figure("calibration", caption, partial(drawing.calibration, data, *axes))

@@ -122,7 +122,7 @@ def _preparation(methods: pd.DataFrame, datasets: Any) -> Iterator[str]:
     def encoded(row: Any) -> str:
         if row.encoding == "native":
             return "passed on as categories"
-        return "one-hot encoded, up to the 100 commonest values"
+        return "one-hot encoded (at most 100 values each)"
 
     prepared = methods[methods["scaling"] != "raw"]
     steps = {"Numeric columns": scaled}
@@ -205,7 +205,9 @@ def _software(results: Results) -> Iterator[Part]:
     if "seed" in provenance:
         yield f" The random seed was {provenance['seed']}."
     if versions := provenance.get("versions"):
-        yield f" We used {listing(f'{name} {version}' for name, version in versions.items())}"
+        names = {"python": "Python", "numpy": "NumPy", "scipy": "SciPy"}
+        used = (f"{names.get(name, name)} {version}" for name, version in versions.items())
+        yield f" We used {listing(used)}"
         yield references(["pedregosa2011"] if "scikit-learn" in versions else [])
         yield "."
     if hardware := provenance.get("hardware"):

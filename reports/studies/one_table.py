@@ -82,7 +82,10 @@ class OneTable:
             return f"{start} {c.metric.show(c.ranking['mean'][c.best])}."
         score = self.winner.corrected
         ends = f"{c.metric.show(score.low)} to {c.metric.show(score.high)}"
-        picked = ", corrected for picking the best" if len(c.contenders) > 1 else ""
+        apparent = c.metric.show(self.winner.apparent)
+        picked = ""
+        if apparent != c.metric.show(score.value):
+            picked = f", corrected from {apparent} for the luck of coming first"
         return f"{start} {c.metric.show(score.value)} ({self._level} interval {ends}){picked}."
 
     def _over_guessing(self, winner: Winner) -> str:
@@ -174,7 +177,7 @@ class OneTable:
         metric = self.c.metric
         rows = {
             "Mean over the splits": Estimate(winner.apparent, np.nan, np.nan),
-            "Corrected for picking the best": winner.corrected,
+            "Corrected for its luck": winner.corrected,
             "Guessing": Estimate(winner.guessing, np.nan, np.nan),
             "Lead over guessing": winner.lead,
         }

@@ -296,7 +296,7 @@ def test_each_baseline_takes_a_messy_table_seeded_quiet_and_on_one_thread(projec
         pytest.importorskip(name)
     rng = np.random.default_rng(0)
     frame = pd.DataFrame(
-        {"size [m<2]": rng.normal(size=200), "kind": rng.choice(list("abcd"), 200)}
+        {"size [m<2]": rng.normal(size=600), "kind": rng.choice(list("abcd"), 600)}
     )
     frame["label"] = np.where(frame["kind"] < "c", "low", "high")
     frame.loc[::9, "size [m<2]"] = frame.loc[::31, "kind"] = None

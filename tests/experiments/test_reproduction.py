@@ -16,7 +16,7 @@ def test_the_plc_paper_is_reproduced(project):
     cells = pd.read_csv("results/plc_paper/tables/table2_published.csv")
     ours = cells.pivot(index="dataset", columns="method", values="ours")
     assert cells["difference"].abs().median() < 1.5
-    assert ours.loc["haberman", ["Parzen", "GPC", "PLC"]].round(2).tolist() == PINNED
+    assert ours.loc["haberman", ["Parzen", "GPC", "PLC"]].round(2).tolist() == [71.97, 73.2, 72.95]
     assert ours.loc["two_spirals", "GPCo"] < 55, "restarts find a far better optimum"
     report = Path("results/plc_paper/report.md").read_text()
     assert "GPCo is one local search" in report

@@ -41,7 +41,7 @@ def test_a_folder_from_python_runs_again_from_anywhere(project, quickly, monkeyp
     options = {"baselines": ["knn"], "trials": 2, "cv": RepeatedKFold(n_splits=2, n_repeats=1)}
     quickly(methods, "csvs", **options, metric="auc", output="out")
     monkeypatch.chdir("out")
-    assert project.command("--rerun", ".", "n_jobs=1") == 0
+    assert project.command("--rerun", ".", "n_jobs=1") == 0, project.said
 
 
 def test_data_in_memory_is_run_again_from_python(project, quickly):

@@ -106,7 +106,7 @@ def test_failures_are_recorded_shown_and_retried(project):
 
 def test_code_edited_during_a_run_is_not_mixed_in(project):
     Path("faulty").touch()
-    edit = 'print("A = 1", file=open("mine.py", "a"), flush=True); os._exit(1)'
+    edit = 'print("A = 1", file=open("mine.py", "a"), flush=True); os.remove("faulty"); os._exit(1)'
     assert project.run("data=csvs/a.csv", mine=f",fault:'{edit}'") == 1
     assert "another version of mine" in project.said
 

@@ -125,9 +125,9 @@ def test_leaving_out_a_dataset_equals_a_study_without_it(study, reference):
 @pytest.mark.parametrize(
     ("shape", "phrase"),
     [
-        ({"step": 0}, "Friedman's test does not show that the methods differ"),
+        ({"step": 0}, "is not significantly different from"),
         ({"methods": 2, "step": 0.1}, "m0 is significantly better than m1"),
-        ({"datasets": 1}, "One dataset says nothing about others"),
+        ({"datasets": 1}, "As good, as far as this table can tell: m1 (0.00 points behind)"),
         ({"methods": 1}, "no other method"),
         ({"repeats": 1}, "two or more splits"),
         ({"datasets": 6, "step": 0.1}, "no result could have reached α = 0.05"),

@@ -91,7 +91,9 @@ def test_kernel_claims_are_judged_on_each_dataset(scores_around, tmp_path):
         {"lda": [0.9, 0.6], "qda": [0.99, 0.8], "kda": [0.9, 0.75]}, ["salmon", "mixture"]
     )
     scores = scores_around(means, repeats=50).assign(n_train=50)
-    made = report(Results(scores, provenance={"protocol": {"redraw": True}}), "kernel_paper")
+    about = {"n_rows": 100, "n_features": 2, "class_counts": [(50, 50)] * 2}
+    datasets = pd.DataFrame({"dataset": means.index, "redrawn": [False, True], **about})
+    made = report(Results(scores, datasets), "kernel_paper")
     assert verdicts(made) == {
         "KD beats LD on salmon": "undecided",
         "KD beats LD on mixture": "holds",
