@@ -36,7 +36,7 @@ _JAVA_DATE_FIELDS = {
     "a": "%p",
     "Z": "%z",
     "X": "%z",
-    "z": "%Z",
+    "z": "%z",
 }
 
 
@@ -200,7 +200,9 @@ def _dates(column: pd.Series, attribute: Attribute) -> pd.Series:
     pattern = "ISO8601"
     if attribute.date_format is not None:
         pattern = re.sub(r"'[^']*'|([A-Za-z])\1*", translate, attribute.date_format)
-    dates = pd.to_datetime(column.astype(object), format=pattern, errors="coerce", utc=True)
+    # Java reads a zone's name wherever it expects an offset.
+    text = column.astype("string").str.replace(r"(UTC|GMT)$", "+0000", regex=True)
+    dates = pd.to_datetime(text, format=pattern, errors="coerce", utc=True)
     is_unread = dates.isna() & column.notna()
     if is_unread.any():
         row = int(is_unread.argmax())

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from plc.datasets.formats.heading import HEAD_ROWS, Expected
 
 _SEPARATORS = "\t;|,"
+_QUOTED_CELL = re.compile(r'(?<![^\s,;|])"(?:[^"\\]|""|\\.)*+"')
 _NO_SEPARATOR = "\x1f"  # for a single column: a character that text does not hold
 # CleverCSV takes a millisecond for every few hundred characters, and more on long lines.
 _SAMPLE_CHARACTERS = 10_000
@@ -32,9 +33,11 @@ def find_dialect(text: str, expected: Expected | None) -> Dialect:
         raise ValueError("the table has no rows")
     if expected is not None and _is_single_column(lines, expected):
         return Dialect(_NO_SEPARATOR)
-    candidates = [mark for mark in _SEPARATORS if _is_on_most(mark, lines)]
-    if _is_on_most(" ", lines) and _may_be_spaced(lines, candidates):
-        candidates.append(" ")
+    # A quoted cell may hold any mark, and run over several lines.
+    bare = _QUOTED_CELL.sub("cell", "\n".join(lines)).split("\n")
+    candidates = [mark for mark in _SEPARATORS if _is_on_most(mark, bare)]
+    if _is_on_most(" ", bare) and _are_spaces_likelier(bare, candidates):
+        candidates = [" "]
     if not candidates:
         raise ValueError("found no columns separated by commas, semicolons, tabs, bars or spaces")
     if len(candidates) == 1 and not any("'" in line or '\\"' in line for line in lines):
@@ -53,22 +56,29 @@ def _words(line: str) -> list[str]:
     return re.split(f"[{_SEPARATORS}]", line.replace('"', ""))
 
 
+def _later(lines: list[str]) -> list[str]:
+    """The lines that are surely of the table, since a long title may fill the first ones."""
+    return lines[len(lines) // 3 :]
+
+
 def _is_on_most(mark: str, lines: list[str]) -> bool:
-    # The later lines, since a long title may fill the first ones.
-    later = lines[len(lines) // 3 :]
+    later = _later(lines)
     return sum(mark in line.strip(" ") for line in later) >= len(later) / 2
 
 
-def _may_be_spaced(lines: list[str], rivals: list[str]) -> bool:
-    """Spaces stand in most text, so they separate only if no other mark does so regularly."""
-    later = lines[len(lines) // 3 :]
+def _are_spaces_likelier(lines: list[str], rivals: list[str]) -> bool:
+    """Spaces stand in most text, so they separate only if they do so better than other marks."""
+    if not rivals:
+        return True
+    if len({len(line.split()) for line in _later(lines)}) > 1:
+        return False
+    # Commas that are all between digits, and absent from the header, are decimal.
+    has_decimal_commas = "," not in lines[0] and not re.search(r"\D,|,\D", "\n".join(lines))
     for mark in rivals:
-        outside_quotes = [re.sub(r'"[^"]*"', "", line) for line in later]
-        counts = [line.count(mark) for line in outside_quotes]
-        is_regular = min(counts) > 0 and len(set(counts)) == 1
-        if is_regular and (mark != "," or mark in lines[0]):
+        is_regular = len({line.count(mark) for line in _later(lines)}) == 1
+        if is_regular and not (mark == "," and has_decimal_commas):
             return False
-    return len({len(line.split()) for line in later}) == 1 or not rivals or '"' in later[-1]
+    return set(rivals) <= {"\t", ","} and ("," not in rivals or has_decimal_commas)
 
 
 def _sniffed(lines: list[str], candidates: list[str]) -> Dialect:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import pandas as pd
 
 # How people and programs write "no value" in text, in lower case.
-GAPS = ("", "?", "na", "n/a", "#n/a", "nan", "null", "<na>", "\\n")
+GAPS = ("", "?", "na", "n/a", "#n/a", "nan", "null", "<na>", "<null>", "\\n")
 PADDING = " \t\n\0\xa0\u200b\ufeff"
 
 

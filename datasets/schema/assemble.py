@@ -7,8 +7,9 @@ import pandas as pd
 
 from plc.datasets.formats.raw import RawTable
 from plc.datasets.record import Dataset, listing
-from plc.datasets.schema import cells, grouping, leaks
+from plc.datasets.schema import cells, leaks, owners
 from plc.datasets.schema.categories import CategoryReading
+from plc.datasets.schema.copies import with_copies_together
 from plc.datasets.schema.dates import time_ranks
 from plc.datasets.schema.decisions import Schema
 from plc.datasets.schema.features import Features, infer_features
@@ -77,11 +78,11 @@ def assemble(
     )
     if test is not None:
         dataset = with_test_rows(dataset, schema, table, test, roles)
-    dataset = grouping.with_own_groups(dataset.in_canonical_order())
+    dataset = owners.with_own_groups(dataset.in_canonical_order())
     are_splits_given = has_own_splits or dataset.fold is not None
     if are_splits_given or (roles.groups is not None and owner is None):
         return dataset
-    return grouping.with_copies_together(dataset)
+    return with_copies_together(dataset)
 
 
 def widened(dataset: Dataset) -> Dataset:
@@ -136,7 +137,7 @@ def _owner(
         for name in (*features.readings, *features.left_out, *unused)
         if name not in exempt and _may_be_owner(name, features, name == table.frame.columns[0])
     ]
-    owner = grouping.find_owner((table.frame[name] for name in names), y)
+    owner = owners.find_owner((table.frame[name] for name in names), y)
     if owner is None:
         return None
     if roles.groups == NO_GROUPS:
@@ -156,12 +157,12 @@ def _may_be_owner(name: str, features: Features, is_first: bool) -> bool:
     reason = features.left_out.get(name)
     if reason in (leaks.DATES, leaks.LABEL_COPY, leaks.EMPTY):
         return False
-    if grouping.may_own_rows(name) or reason in (leaks.FREE_TEXT, leaks.SERIAL_NUMBERS):
+    if owners.may_own_rows(name) or reason in (leaks.FREE_TEXT, leaks.SERIAL_NUMBERS):
         return True
     reading = features.readings.get(name)
     if isinstance(reading, CategoryReading):
-        return grouping.looks_like_codes(reading.levels)
-    return is_first and reading is not None and grouping.looks_numbered(features.values[name])
+        return owners.looks_like_codes(reading.levels)
+    return is_first and reading is not None and owners.looks_numbered(features.values[name])
 
 
 def _identifiers(
@@ -171,7 +172,7 @@ def _identifiers(
         name
         for name in frame
         if name in left_out
-        and (name == owner or left_out[name] in leaks.IDENTIFYING or grouping.may_own_rows(name))
+        and (name == owner or left_out[name] in leaks.IDENTIFYING or owners.may_own_rows(name))
     )
 
 

@@ -208,6 +208,14 @@ def test_rows_that_recur_by_chance_are_not_grouped(n_rows, n_columns, n_values):
     assert from_arrays(X, rng.integers(2, size=n_rows)).groups is None
 
 
+def test_correlated_answers_recur_by_chance():
+    rng = np.random.default_rng(0)
+    party = rng.integers(2, size=400)
+    votes = (rng.random((400, 16)) < 0.07) ^ party[:, None]
+    assert len(np.unique(votes, axis=0)) < 200
+    assert from_arrays(votes, party).groups is None
+
+
 @pytest.mark.parametrize("fetch", [load_iris, load_wine, load_digits, load_breast_cancer])
 def test_scikit_learns_tables_raise_no_alarm(fetch):
     assert from_frame(fetch(as_frame=True).frame, Roles()).notes == ()

@@ -99,6 +99,17 @@ def test_a_file_without_a_header(read):
     assert dataset.notes == ("found no header, so the first row is data",)
 
 
+def test_prose_over_several_lines_stays_in_its_cell(read):
+    remarks = [f"seen on day {i}\nand so on\nand so forth\nand then some" for i in range(40)]
+    assert read(TABLE.assign(remark=remarks), target="outcome").digest == read(CLEAN).digest
+
+
+def test_columns_may_be_aligned_with_any_number_of_tabs(read):
+    table = TABLE.drop(columns="city")
+    text = table.to_csv(index=False, sep="\t").replace("\tsick", "\t\tsick")
+    assert read(text).digest == read(table).digest
+
+
 def test_a_header_is_found_above_words(read):
     assert read("x,y\n" + "a,y\nb,n\nb,y\n" * 5 + "c,n\n", target="y").columns == ("x",)
 
