@@ -1,6 +1,13 @@
 """Bytes to text."""
 
+import io
+import itertools
+import re
+
 import chardet
+
+_WORD = re.compile(rb"(?<![A-Za-z])[A-Za-z]*+[\x80-\xff][^\s,;]*")
+_EVIDENCE_LINES = 2_000
 
 
 def decode(data: bytes, encoding: str | None) -> tuple[str, tuple[str, ...]]:
@@ -21,12 +28,22 @@ def decode(data: bytes, encoding: str | None) -> tuple[str, tuple[str, ...]]:
 
 
 def _detect(data: bytes) -> str:
+    evidence = _evidence(data)
     found = chardet.detect(
-        data,
+        evidence,
         encoding_era=chardet.EncodingEra.MODERN_WEB,
-        max_bytes=max(len(data), 1),
-        prefer_superset=False,  # it has seen every byte, and ASCII is the quickest to decode
+        max_bytes=max(len(evidence), 1),
+        prefer_superset=True,
     )
     if found["encoding"] is None:
         raise ValueError("it is not a text file; if it is one, name its encoding=")
     return found["encoding"]
+
+
+def _evidence(data: bytes) -> bytes:
+    """The words that are not ASCII. Among a table's numbers the detector would overlook them."""
+    if b"\0" in data:  # UTF-16 or no text, and so not made of such words
+        return data
+    lines = itertools.filterfalse(bytes.isascii, io.BytesIO(data))
+    words = _WORD.findall(b"".join(itertools.islice(lines, _EVIDENCE_LINES)))
+    return b" ".join(dict.fromkeys(words))

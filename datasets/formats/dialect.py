@@ -36,7 +36,7 @@ def find_dialect(text: str, expected: Expected | None) -> Dialect:
     # A quoted cell may hold any mark, and run over several lines.
     bare = _QUOTED_CELL.sub("cell", "\n".join(lines)).split("\n")
     candidates = [mark for mark in _SEPARATORS if _is_on_most(mark, bare)]
-    if _is_on_most(" ", bare) and _are_spaces_likelier(bare, candidates):
+    if _are_spaces_likelier(bare, candidates):
         candidates = [" "]
     if not candidates:
         raise ValueError("found no columns separated by commas, semicolons, tabs, bars or spaces")
@@ -69,16 +69,14 @@ def _is_on_most(mark: str, lines: list[str]) -> bool:
 def _are_spaces_likelier(lines: list[str], rivals: list[str]) -> bool:
     """Spaces stand in most text, so they separate only if they do so better than other marks."""
     if not rivals:
-        return True
-    if len({len(line.split()) for line in _later(lines)}) > 1:
+        return _is_on_most(" ", lines)
+    widths = {len(line.split()) for line in _later(lines)}
+    if len(widths) > 1 or widths == {1}:
         return False
-    # Commas that are all between digits, and absent from the header, are decimal.
-    has_decimal_commas = "," not in lines[0] and not re.search(r"\D,|,\D", "\n".join(lines))
-    for mark in rivals:
-        is_regular = len({line.count(mark) for line in _later(lines)}) == 1
-        if is_regular and not (mark == "," and has_decimal_commas):
-            return False
-    return set(rivals) <= {"\t", ","} and ("," not in rivals or has_decimal_commas)
+    if rivals == ["\t"]:  # columns that were lined up with as many tabs as it took
+        return len({line.strip().count("\t") for line in _later(lines)}) > 1
+    has_decimal_commas = "," not in lines[0] and not re.search(r"\D,\d|\d,\D", "\n".join(lines))
+    return rivals == [","] and has_decimal_commas
 
 
 def _sniffed(lines: list[str], candidates: list[str]) -> Dialect:

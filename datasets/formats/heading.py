@@ -15,6 +15,7 @@ _NUMBER = re.compile(r"\W*\d[\d.,' ]*(e[-+]?\d+)?\W*(±.*|\(.*\)\W*)?", re.IGNOR
 _ORANGE_TYPE = re.compile(r"|[cdst]|continuous|discrete|string|text|time|\S+( \S+)+")
 _ORANGE_ROLES = {"class", "c", "meta", "m", "ignore", "i", "weight", "w"}
 _MAX_UNIT_ROWS = 3
+_END_COLUMNS = 200
 
 
 @dataclass(frozen=True)
@@ -136,11 +137,13 @@ def _fitted(header: Row, below: list[Row], width: int) -> Row:
 
 
 def _columns(first: Row, below: list[Row]) -> list[tuple[str, Row]]:
-    """Each cell of a row, with the values below it."""
+    """Each cell of a row, with the values below it. Of a wide table, the two ends are enough."""
     rows = [row for row in below if len(row) >= len(first)]
+    places = list(range(len(first)))
+    del places[_END_COLUMNS:-_END_COLUMNS]
     return [
-        (cell, [value for value in values if value.lower() not in GAPS])
-        for cell, *values in zip(first, *rows, strict=False)
+        (first[place], [row[place] for row in rows if row[place].lower() not in GAPS])
+        for place in places
     ]
 
 

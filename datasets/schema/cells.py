@@ -9,7 +9,6 @@ import pyarrow.compute as pc
 
 from plc.datasets.formats.raw import GAPS, PADDING, spell, unpadded
 
-_SAMPLE_CELLS = 100
 _FRACTION = re.compile(r"-?\d*[.,]\d*[1-9]\d*")
 
 
@@ -65,11 +64,11 @@ def identity_codes(column: pd.Series, guessed: bool = True, sort: bool = False) 
     return pd.factorize(pd.arrays.ArrowExtensionArray(cells), sort=sort)[0]
 
 
-def sample_words(column: pd.Series) -> list[str]:
+def sample_words(column: pd.Series, size: int = 100) -> list[str]:
     """Some of the values, as text, from all parts of the column."""
     filled = np.flatnonzero(column.notna().to_numpy())
-    if len(filled) > _SAMPLE_CELLS:
-        filled = filled[np.linspace(0, len(filled) - 1, _SAMPLE_CELLS).astype(int)]
+    if len(filled) > size:
+        filled = filled[np.linspace(0, len(filled) - 1, size).astype(int)]
     words = (unpadded(spell(cell)) for cell in column.array.take(filled).tolist())
     return [word for word in words if word.lower() not in GAPS]
 

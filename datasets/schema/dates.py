@@ -49,6 +49,7 @@ _SERIAL_DAYS = (32_874, 51_136)  # a spreadsheet's numbers for 1990 and 2040
 _NAMED_SERIAL_DAYS = (7_306, 62_094)  # and for 1920 and 2070
 _EPOCH_SECONDS = (9.4e8, 2.2e9)  # from 2000 to 2040
 _NAMED_EPOCH_SECONDS = (1e8, 3.2e9)
+_GLANCE = 8
 _DECADE_DAYS = 3_653
 _FEW_VALUES = 10  # so few numbers may fall in a range of dates by chance
 
@@ -58,6 +59,9 @@ def holds_dates(column: pd.Series) -> bool:
     if column.dtype.kind == "M":
         return True
     if cells.is_numeric(column):
+        return False
+    glance = cells.sample_words(column, _GLANCE)  # a wide table has thousands of columns to judge
+    if len(glance) == _GLANCE and not any(map(_DATE.fullmatch, glance)):
         return False
     words = cells.sample_words(column)
     return sum(_DATE.fullmatch(word) is not None for word in words) > len(words) / 2

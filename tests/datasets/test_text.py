@@ -160,6 +160,12 @@ def test_names_survive_each_encoding(read, encoding, names):
     assert any("encoding=" in note for note in dataset.notes) == encoding.startswith("cp")
 
 
+@pytest.mark.parametrize("name", ["catégorie", "Größe", "año", "decisão"])
+def test_one_accent_in_the_header_tells_the_encoding(read, noise, name):
+    text = noise.rename(columns={"a": name}).to_csv(index=False)
+    assert read(text.encode("cp1252")).columns[0] == name
+
+
 def test_the_encoding_can_be_given(read):
     dataset = read(CLEAN.encode("mac_roman"), encoding="mac_roman")
     assert (dataset.levels[2][0], dataset.notes) == ("Besançon", ())
