@@ -55,7 +55,7 @@ def auc(t: Tally) -> NDArray:
     areas = []
     for label in labels:
         ranking = t.ranking(label)
-        outranked_by = (ranking.negatives_above + ranking.negatives_so_far) / 2
+        outranked_by = ranking.negatives.cumsum(axis=1) - ranking.negatives / 2
         wrong_pairs = (ranking.positives * outranked_by).sum(axis=1)
         n_positives = t.actual[..., label]
         areas.append(1 - ratio(wrong_pairs, n_positives * (t.size[..., 0] - n_positives)))
@@ -67,8 +67,8 @@ def average_precision(t: Tally) -> NDArray:
     means = []
     for label in t.classes.of_interest:
         ranking = t.ranking(label)
-        flagged = ranking.positives_so_far + ranking.negatives_so_far
-        precision = ratio(ranking.positives_so_far, flagged, undefined=0.0)
+        hits = ranking.positives.cumsum(axis=1)
+        precision = ratio(hits, hits + ranking.negatives.cumsum(axis=1), undefined=0.0)
         means.append(ratio((ranking.positives * precision).sum(axis=1), t.actual[..., label]))
     return np.stack(means, axis=-1)
 

@@ -16,7 +16,8 @@ from plc.reports.tally import Classes, Tally
 MOST_RESAMPLES = 2_000
 FEWEST_RESAMPLES = 200
 _BUDGET = 10_000_000  # predictions times resamples
-_BLOCK = 1_000_000  # of the same, at once
+_BLOCK = 250_000  # of the same at once, which stay in the processor's cache
+_SMALLEST_BLOCK = 16  # resamples: with fewer, going through the predictions would dominate
 
 
 class Resampled(NamedTuple):
@@ -71,7 +72,7 @@ class HeldOut:
         return self._scores[key]
 
     def resample(self, metric: Metric, tally: Tally, left_out: bool = False) -> Resampled:
-        size = max(_BLOCK // (len(self.rows) * len(self.classes.of_interest)), 1)
+        size = max(_BLOCK // (len(self.rows) * len(self.classes.of_interest)), _SMALLEST_BLOCK)
         parts = []
         for start in range(0, self.n_resamples, size):
             counts = self._counts[:, start : start + size]

@@ -11,6 +11,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy import sparse
 
 
 @dataclass(frozen=True)
@@ -29,12 +30,13 @@ class Classes:
 
 
 class Ranking(NamedTuple):
-    """The rows from the highest score for one class down, by cell, row and resample."""
+    """The weight of one class's rows and of all others, by cell, step and resample.
 
-    positives: NDArray  # the row's own weight if it is of the class, and else 0
-    positives_so_far: NDArray  # those that score at least as high
-    negatives_so_far: NDArray
-    negatives_above: NDArray  # those that score strictly higher
+    The steps go from the highest score for that class down, and tied scores share a step.
+    """
+
+    positives: NDArray
+    negatives: NDArray
 
 
 @dataclass(frozen=True)
@@ -48,12 +50,12 @@ class Tally:
     decisions: NDArray | None = None  # likewise
     weights: NDArray | None = None  # by row and resample; None counts each row once
     _rankings: dict[int, Ranking] = field(default_factory=dict, init=False, repr=False)
-    _orders: dict[int, tuple[NDArray, ...]] = field(default_factory=dict, init=False, repr=False)
+    _steps: dict[int, sparse.csr_array] = field(default_factory=dict, init=False, repr=False)
 
     def weighted(self, weights: NDArray) -> Self:
         """The same predictions under other weights. They need no sorting again."""
         other = replace(self, weights=weights)
-        vars(other).update(_orders=self._orders, membership=self.membership)
+        vars(other).update(_steps=self._steps, membership=self.membership)
         return other
 
     @property
@@ -96,26 +98,12 @@ class Tally:
 
     def ranking(self, label: int) -> Ranking:
         if label not in self._rankings:
-            self._rankings[label] = self._rank(label)
+            if label not in self._steps:
+                assert self.scores is not None
+                self._steps[label] = _steps(self.scores[..., label], self.truth == label)
+            sums = self._steps[label] @ self.row_weights
+            self._rankings[label] = Ranking(*sums.reshape(2, len(self.truth), -1, sums.shape[1]))
         return self._rankings[label]
-
-    def _rank(self, label: int) -> Ranking:
-        assert self.scores is not None
-        cells = np.arange(len(self.truth))[:, None]
-        if label not in self._orders:
-            order = np.argsort(-self.scores[..., label], axis=1)
-            self._orders[label] = order, *_tied_runs(self.scores[cells, order, label])
-        order, first, last = self._orders[label]
-        weights = self.row_weights[order]
-        positives = weights * (self.truth[cells, order] == label)[..., None]
-        negatives = weights - positives
-        running_negatives = negatives.cumsum(axis=1)
-        return Ranking(
-            positives=positives,
-            positives_so_far=positives.cumsum(axis=1)[cells, last],
-            negatives_so_far=running_negatives[cells, last],
-            negatives_above=(running_negatives - negatives)[cells, first],
-        )
 
 
 def ratio(top: NDArray, bottom: NDArray, undefined: float = np.nan) -> NDArray:
@@ -123,14 +111,25 @@ def ratio(top: NDArray, bottom: NDArray, undefined: float = np.nan) -> NDArray:
     return np.divide(top, bottom, out=result, where=bottom > 0)
 
 
-def _tied_runs(ordered: NDArray) -> tuple[NDArray, NDArray]:
-    """For each value in sorted rows, the first and the last position with the same value."""
-    n = ordered.shape[1]
-    changes = ordered[:, 1:] != ordered[:, :-1]
-    first = np.zeros(ordered.shape, int)
-    first[:, 1:] = np.where(changes, np.arange(1, n), 0)
-    last = np.full(ordered.shape, n - 1)
-    last[:, :-1] = np.where(changes, np.arange(n - 1), n - 1)
-    first = np.maximum.accumulate(first, axis=1)
-    last = np.minimum.accumulate(last[:, ::-1], axis=1)[:, ::-1]
-    return first, last
+def _steps(scores: NDArray, is_positive: NDArray) -> sparse.csr_array:
+    """The matrix that sums rows into their steps: first the positives, then the negatives.
+
+    Negatives with no positive between them make one step, so a rare class has few.
+    """
+    n_cells, n_rows = scores.shape
+    cells = np.arange(n_cells)[:, None]
+    order = np.argsort(-scores, axis=1)
+    scores = scores[cells, order]
+    is_positive = is_positive[cells, order]
+
+    starts_tie = np.ones(scores.shape, bool)
+    starts_tie[:, 1:] = scores[:, 1:] != scores[:, :-1]
+    tie = starts_tie.cumsum().reshape(scores.shape) - 1
+    has_positive = (np.bincount(tie.ravel(), is_positive.ravel()) > 0)[tie]
+    step = np.zeros(scores.shape, int)
+    step[:, 1:] = (starts_tie[:, 1:] & (has_positive[:, 1:] | has_positive[:, :-1])).cumsum(axis=1)
+
+    shape = (2, n_cells, step.max() + 1)
+    places = np.ravel_multi_index((np.where(is_positive, 0, 1), cells, step), shape)
+    entries = np.ones(scores.size), (places.ravel(), order.ravel())
+    return sparse.csr_array(entries, shape=(np.prod(shape), n_rows))

@@ -3,6 +3,7 @@ lightgbm_tuned:
   _target_: lightgbm.LGBMClassifier
   n_jobs: 1
   verbose: -1
+  min_data_per_group: 100  # its default; listed, so that it can be tuned
   scaling: none
   encoding: native
   search:

@@ -271,8 +271,8 @@ def _shown_rates(data: pd.DataFrame, names: Sequence[str]) -> pd.DataFrame:
 
 def _tradeoff(tally: Tally, label: int) -> drawing.Tradeoff:
     ranking = tally.ranking(label)
-    hits = ranking.positives_so_far.ravel()
-    false_alarms = ranking.negatives_so_far.ravel()
+    hits = ranking.positives.cumsum()
+    false_alarms = ranking.negatives.cumsum()
     # Even steps along either axis, so that a rare class keeps its detail.
     steps = np.linspace(0, 1, _CURVE_POINTS // 2)
     kept = np.union1d(
