@@ -9,20 +9,11 @@ import numpy as np
 
 from plc.datasets import Dataset
 from plc.experiments.checks import check_between, check_choice, check_count
-from plc.experiments.design import schemes
 from plc.experiments.design.method import SCALINGS
 from plc.experiments.design.plain import plain
+from plc.experiments.design.schemes import SCHEMES, shrunk
 from plc.experiments.design.split import Split, Stream, drawn
-
-# Each protocol, and the settings that it uses besides groups, scaling and train_sizes.
-_SETTINGS = {
-    "holdout": ("repeats", "test_fraction", "stratify", "redraw"),
-    "kfold": ("repeats", "folds", "stratify", "redraw"),
-    "given": ("column",),
-    "time": ("column", "folds"),
-    "task": ("first",),
-    "splitter": ("splitter",),
-}
+from plc.reports.wording import count, listing
 
 
 @dataclass(frozen=True)
@@ -43,7 +34,7 @@ class Protocol:
     train_sizes: Sequence[float] = ()
 
     def __post_init__(self) -> None:
-        check_choice("protocol", self.name, _SETTINGS)
+        check_choice("protocol", self.name, SCHEMES)
         check_choice("protocol.scaling", self.scaling, SCALINGS)
         check_choice("protocol.stratify", self.stratify, [True, False])
         check_count("protocol.repeats", self.repeats, 1)
@@ -57,7 +48,7 @@ class Protocol:
 
     @property
     def n_repeats(self) -> int:
-        return self.repeats if "repeats" in _SETTINGS[self.name] else 1
+        return self.repeats if "repeats" in SCHEMES[self.name].settings else 1
 
     @property
     def least_splits(self) -> int:
@@ -66,16 +57,18 @@ class Protocol:
         return self.n_repeats * n_folds * max(len(self.train_sizes), 1)
 
     def settings(self) -> dict[str, Any]:
-        names = "name", *_SETTINGS[self.name], "groups", "scaling", "train_sizes"
+        names = "name", *SCHEMES[self.name].settings, "groups", "scaling", "train_sizes"
         return {name: plain(getattr(self, name)) for name in names}
 
     def splits(self, dataset: Dataset, seed: int) -> Iterator[Split]:
         """Each split depends only on the data, the seed and its own number."""
+        scheme = SCHEMES[self.name](self, seed)
         number = 0
         for repeat in range(self.n_repeats):
             draw = (seed, int(Stream.DRAWING), repeat) if self.redraw and dataset.draw else None
             sample = drawn(dataset, draw)
-            for fold, (train, test) in enumerate(self._masks(sample, seed, repeat, bool(draw))):
+            rng = np.random.default_rng([seed, Stream.SPLITTING, repeat])
+            for fold, (train, test) in enumerate(scheme.masks(sample, rng)):
                 if not (train.any() and test.any()):
                     side = "test" if train.any() else "training"
                     raise ValueError(f"split {number} has no {side} rows")
@@ -86,24 +79,27 @@ class Protocol:
         if number == 0:
             raise ValueError("the protocol leaves no rows to test")
 
-    def _masks(
-        self, dataset: Dataset, seed: int, repeat: int, fresh: bool
-    ) -> Iterator[schemes.Masks]:
-        rng = np.random.default_rng([seed, Stream.SPLITTING, repeat])
-        stratify = self.stratify or fresh  # a generator's classes come in fixed numbers
-        match self.name:
-            case "holdout":
-                return schemes.holdout(dataset, rng, self.test_fraction, stratify)
-            case "kfold":
-                return schemes.k_fold(dataset, rng, self.folds, stratify)
-            case "given":
-                return schemes.given(dataset)
-            case "time":
-                return schemes.forward_in_time(dataset, rng, self.folds)
-            case "task":
-                return schemes.of_task(dataset, self.first)
-            case _:
-                return schemes.by_splitter(dataset, self.splitter, seed)
+    def describe(self, n_splits: Sequence[int]) -> str:
+        """`n_splits` has the number for each dataset."""
+
+        def counted(noun: str) -> str:
+            if len(set(n_splits)) > 1:
+                return f"{noun}s"
+            return noun if n_splits[0] == 1 else count(n_splits[0], noun)
+
+        text = f"All methods were evaluated {SCHEMES[self.name](self).describe(counted)}."
+        sizes = sorted(set(self.train_sizes))
+        if not sizes:
+            return text
+        if sizes[-1] <= 1:
+            amounts = listing(f"{100 * size:g}%" for size in sizes)
+        else:
+            amounts = listing(f"{size:,.0f}" for size in sizes) + " rows"
+        return (
+            f"{text} For the learning curves they were fitted on nested stratified samples of "
+            f"{amounts} of each training part, and tested on the same rows; all other results are "
+            "for the largest."
+        )
 
     def _training_parts(
         self, dataset: Dataset, train: np.ndarray, seed: int
@@ -112,7 +108,7 @@ class Protocol:
             yield None, train
         for size in sorted(set(self.train_sizes)):
             rng = np.random.default_rng([seed, Stream.SHRINKING])
-            yield size, schemes.shrunk(dataset, train, size, rng)
+            yield size, shrunk(dataset, train, size, rng)
 
 
 def _seed_of(seed: int, repeat: int, fold: int) -> int:

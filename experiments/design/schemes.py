@@ -1,92 +1,175 @@
-"""The ways to divide a dataset. Each gives pairs of masks: the training rows and the test rows."""
+"""The ways to divide a dataset. `SCHEMES` lists them under the protocols' names."""
 
 import copy
 import warnings
-from collections.abc import Iterator
-from typing import Any
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, ClassVar
 
 import numpy as np
 from numpy.typing import NDArray
 
 from plc._core.folds import Line, deal, line_up
 from plc.datasets import TRAINING, Dataset
+from plc.experiments.design.plain import plain
 
-Masks = tuple[NDArray, NDArray]
+if TYPE_CHECKING:
+    from plc.experiments.design.protocol import Protocol
+
+Masks = tuple[NDArray, NDArray]  # of the training rows and of the test rows
+Counting = Callable[[str], str]  # puts the number of splits before a noun
 
 
-def holdout(
-    dataset: Dataset, rng: np.random.Generator, test_fraction: float, stratify: bool
-) -> Iterator[Masks]:
+@dataclass(frozen=True)
+class Scheme:
+    protocol: "Protocol"
+    seed: int = 0
+
+    settings: ClassVar[tuple[str, ...]]  # those of the protocol's that it uses
+
+    def masks(self, dataset: Dataset, rng: np.random.Generator) -> Iterator[Masks]:
+        """The splits of one repeat."""
+        raise NotImplementedError
+
+    def describe(self, counted: Counting) -> str:
+        """What follows "All methods were evaluated" in the report."""
+        raise NotImplementedError
+
+    def _stratifies(self, dataset: Dataset) -> bool:
+        """A generator's classes come in fixed numbers, on either side."""
+        return self.protocol.stratify or (self.protocol.redraw and dataset.draw is not None)
+
+    @property
+    def _kind(self) -> str:
+        return "stratified" if self.protocol.stratify else "unstratified"
+
+
+class Holdout(Scheme):
     """Test a share of each class, rounded."""
-    _need_units(dataset, 2)
-    line = line_up(dataset.y, dataset.groups, rng, stratify)
-    sizes = np.bincount(line.strata)
-    n_tested = np.minimum(np.floor(test_fraction * sizes + 0.5), sizes - 1)
-    tested = _rank_in_stratum(line) < n_tested[line.strata]
-    if stratify:
-        _put_each_class_on_both_sides(tested, line, dataset.y)
-    if not tested.any():  # too few units to round up to one
-        tested[rng.integers(len(tested))] = True
-    test = tested[line.unit_of_row]
-    yield ~test, test
+
+    settings = ("repeats", "test_fraction", "stratify", "redraw")
+
+    def masks(self, dataset: Dataset, rng: np.random.Generator) -> Iterator[Masks]:
+        _need_units(dataset, 2)
+        line = line_up(dataset.y, dataset.groups, rng, self._stratifies(dataset))
+        sizes = np.bincount(line.strata)
+        n_tested = np.minimum(np.floor(self.protocol.test_fraction * sizes + 0.5), sizes - 1)
+        tested = _rank_in_stratum(line) < n_tested[line.strata]
+        if self._stratifies(dataset):
+            _put_each_class_on_both_sides(tested, line, dataset.y)
+        if not tested.any():  # too few units to round up to one
+            tested[rng.integers(len(tested))] = True
+        test = tested[line.unit_of_row]
+        yield ~test, test
+
+    def describe(self, counted: Counting) -> str:
+        percent = 100 * self.protocol.test_fraction
+        splits = counted(f"random {self._kind} {100 - percent:.3g}/{percent:.3g} split")
+        return f"on the same {splits} into training and test rows"
 
 
-def k_fold(
-    dataset: Dataset, rng: np.random.Generator, n_folds: int, stratify: bool
-) -> Iterator[Masks]:
-    _need_units(dataset, n_folds)
-    return _each_fold(deal(dataset.y, dataset.groups, n_folds, rng, stratify))
+class Folds(Scheme):
+    settings = ("repeats", "folds", "stratify", "redraw")
+
+    def masks(self, dataset: Dataset, rng: np.random.Generator) -> Iterator[Masks]:
+        n_folds = self.protocol.folds
+        _need_units(dataset, n_folds)
+        return _each_fold(deal(dataset.y, dataset.groups, n_folds, rng, self._stratifies(dataset)))
+
+    def describe(self, counted: Counting) -> str:
+        repeats = self.protocol.repeats
+        again = {1: "", 2: ", repeated twice"}.get(repeats, f", repeated {repeats} times")
+        return f"by the same {self._kind} {self.protocol.folds}-fold cross-validation{again}"
 
 
-def given(dataset: Dataset) -> Iterator[Masks]:
-    if dataset.fold is None:
-        raise ValueError("protocol=given needs protocol.column=NAME, or test_data=FILE")
-    return _each_fold(dataset.fold)
+class Given(Scheme):
+    settings = ("column",)
+
+    def masks(self, dataset: Dataset, rng: np.random.Generator) -> Iterator[Masks]:
+        if dataset.fold is None:
+            raise ValueError("protocol=given needs protocol.column=NAME, or test_data=FILE")
+        return _each_fold(dataset.fold)
+
+    def describe(self, counted: Counting) -> str:
+        if self.protocol.column is None:
+            return "on a separate set of test rows"
+        return f"on the same {counted('split')}, given by the column {self.protocol.column}"
 
 
-def of_task(dataset: Dataset, first: int | None) -> Iterator[Masks]:
-    if dataset.task_splits is None:
-        raise ValueError("protocol=task needs an OpenML task, as in +datasets.credit.task=31")
-    for sides in dataset.task_splits.T[:first]:
-        yield sides == 0, sides == 1
+class OfTask(Scheme):
+    settings = ("first",)
+
+    def masks(self, dataset: Dataset, rng: np.random.Generator) -> Iterator[Masks]:
+        if dataset.task_splits is None:
+            raise ValueError("protocol=task needs an OpenML task, as in +datasets.credit.task=31")
+        for sides in dataset.task_splits.T[: self.protocol.first]:
+            yield sides == 0, sides == 1
+
+    def describe(self, counted: Counting) -> str:
+        which = "the" if self.protocol.first is None else "the first"
+        return f"on {which} {counted('split')} of each dataset's OpenML task"
 
 
-def forward_in_time(dataset: Dataset, rng: np.random.Generator, n_folds: int) -> Iterator[Masks]:
+class ForwardInTime(Scheme):
     """Cut time into periods of about equal size, and test each after training on all before it."""
-    if dataset.time is None:
-        raise ValueError("protocol=time needs protocol.column=NAME")
-    _, moment, sizes = np.unique(dataset.time, return_inverse=True, return_counts=True)
-    if len(sizes) < 2:
-        raise ValueError("protocol=time needs at least two different times")
-    middles = (sizes.cumsum() - sizes / 2) / len(moment)
-    period = np.floor(middles * (n_folds + 1))[moment]  # rows of one moment stay together
-    for number in np.unique(period)[1:]:
-        yield _without_shared_groups(dataset, period < number, period == number, rng)
+
+    settings = ("column", "folds")
+
+    def masks(self, dataset: Dataset, rng: np.random.Generator) -> Iterator[Masks]:
+        if dataset.time is None:
+            raise ValueError("protocol=time needs protocol.column=NAME")
+        _, moment, sizes = np.unique(dataset.time, return_inverse=True, return_counts=True)
+        if len(sizes) < 2:
+            raise ValueError("protocol=time needs at least two different times")
+        middles = (sizes.cumsum() - sizes / 2) / len(moment)
+        period = np.floor(middles * (self.protocol.folds + 1))[moment]  # a moment is not divided
+        for number in np.unique(period)[1:]:
+            yield _without_shared_groups(dataset, period < number, period == number, rng)
+
+    def describe(self, counted: Counting) -> str:
+        return (
+            f"forward in time, by the column {self.protocol.column}: on the same "
+            f"{counted('test period')}, each after training on the rows before it"
+        )
 
 
-def by_splitter(dataset: Dataset, splitter: Any, seed: int) -> Iterator[Masks]:
+class BySplitter(Scheme):
     """Follow a scikit-learn splitter, which sees the rows in the order of their source."""
-    from sklearn.model_selection import check_cv
 
-    splitter = copy.deepcopy(check_cv(splitter, dataset.y, classifier=True))
-    if getattr(splitter, "random_state", 0) is None:
-        splitter.random_state = seed
-    assert dataset.rows is not None
-    order = np.argsort(dataset.rows)
-    source = dataset.take(order)
-    with warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "The groups parameter is ignored")
-        pairs = list(splitter.split(source.X, source.y, source.groups))
-    for pair in pairs:
-        masks = np.zeros((2, len(order)), bool)
-        for mask, rows in zip(masks, pair, strict=True):
-            try:
-                mask[order[rows]] = True
-            except IndexError:
-                raise ValueError(f"the splitter names rows beyond the {len(order):,}") from None
-        if masks.all(axis=0).any():
-            raise ValueError("the splitter tests rows that it also trains on")
-        yield masks[0], masks[1]
+    settings = ("splitter",)
+
+    def masks(self, dataset: Dataset, rng: np.random.Generator) -> Iterator[Masks]:
+        from sklearn.model_selection import check_cv
+
+        splitter = copy.deepcopy(check_cv(self.protocol.splitter, dataset.y, classifier=True))
+        if getattr(splitter, "random_state", 0) is None:
+            splitter.random_state = self.seed
+        assert dataset.rows is not None
+        order = np.argsort(dataset.rows)
+        source = dataset.take(order)
+        with warnings.catch_warnings():
+            warnings.filterwarnings("ignore", "The groups parameter is ignored")
+            pairs = list(splitter.split(source.X, source.y, source.groups))
+        for pair in pairs:
+            train, test = (_mask(order, rows) for rows in pair)
+            if (train & test).any():
+                raise ValueError("the splitter tests rows that it also trains on")
+            yield train, test
+
+    def describe(self, counted: Counting) -> str:
+        if not hasattr(self.protocol.splitter, "split"):
+            return f"on the same {counted('given split')}"
+        return f"on the same {counted('split')}, from {plain(self.protocol.splitter)}"
+
+
+SCHEMES: dict[str, type[Scheme]] = {
+    "holdout": Holdout,
+    "kfold": Folds,
+    "given": Given,
+    "time": ForwardInTime,
+    "task": OfTask,
+    "splitter": BySplitter,
+}
 
 
 def shrunk(dataset: Dataset, train: NDArray, size: float, rng: np.random.Generator) -> NDArray:
@@ -109,6 +192,17 @@ def shrunk(dataset: Dataset, train: NDArray, size: float, rng: np.random.Generat
     smaller = np.zeros_like(train)
     smaller[rows[kept[line.unit_of_row]]] = True
     return smaller
+
+
+def _mask(order: NDArray, rows: NDArray) -> NDArray:
+    mask = np.zeros(len(order), bool)
+    try:
+        mask[order[rows]] = True
+    except IndexError:
+        raise ValueError(
+            f"the splitter names rows beyond the {len(order):,} with a label"
+        ) from None
+    return mask
 
 
 def _each_fold(fold: NDArray) -> Iterator[Masks]:

@@ -50,7 +50,7 @@ def collect(plan: Plan, store: Store) -> Results:
             "study": study.name,
             "seed": study.seed,
             "protocol": study.protocol.settings(),
-            "protocol_text": description.protocol_text(study.protocol, list(n_splits.values())),
+            "protocol_text": study.protocol.describe(list(n_splits.values())),
             "inner_folds": study.tuning.folds,
             "data": {name: data_id(dataset.digest) for name, dataset in study.datasets.items()},
             "hardware": _hardware(scores["machine"].dropna().unique()),

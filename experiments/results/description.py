@@ -1,7 +1,6 @@
-"""What a study was made of, in the frames and the sentence that its report takes."""
+"""What a study was made of, in the frames that its report takes."""
 
 import inspect
-from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -14,7 +13,6 @@ from plc.experiments.design.protocol import Protocol
 from plc.experiments.design.split import Split
 from plc.experiments.design.study import Study
 from plc.experiments.design.tuning import outline
-from plc.reports.wording import count, listing
 
 
 def dataset_row(series: Series, protocol: Protocol) -> dict[str, Any]:
@@ -73,59 +71,6 @@ def method_row(name: str, study: Study) -> dict[str, Any]:
         "trials": tuning.n_candidates if tuning and searched else 0,
         "tuned_for": (plain(own_scorer) or tuning.metric.label) if tuning else "",
     }
-
-
-def protocol_text(protocol: Protocol, n_splits: Sequence[int]) -> str:
-    """`n_splits` has the number for each dataset."""
-    text = _scheme(protocol, n_splits)
-    if len(protocol.train_sizes):
-        sizes = sorted(set(protocol.train_sizes))
-        if sizes[-1] <= 1:
-            amounts = listing(f"{100 * size:g}%" for size in sizes) + " of each training part"
-        else:
-            amounts = listing(f"{size:,.0f}" for size in sizes) + " rows of each training part"
-        text += (
-            ". For the learning curves they were fitted on nested stratified samples of "
-            f"{amounts}, and tested on the same rows; all other results are for the largest"
-        )
-    return f"All methods were evaluated {text}."
-
-
-def _scheme(protocol: Protocol, n_splits: Sequence[int]) -> str:
-    kind = "stratified" if protocol.stratify else "unstratified"
-    same = len(set(n_splits)) == 1
-
-    def counted(noun: str) -> str:
-        if same and n_splits[0] == 1:
-            return noun
-        return count(n_splits[0], noun) if same else f"{noun}s"
-
-    match protocol.name:
-        case "holdout":
-            shares = f"{100 - 100 * protocol.test_fraction:.3g}/{100 * protocol.test_fraction:.3g}"
-            splits = counted(f"random {kind} {shares} split")
-            return f"on the same {splits} into training and test rows"
-        case "kfold":
-            again = {1: "", 2: ", repeated twice"}.get(protocol.repeats)
-            again = f", repeated {protocol.repeats} times" if again is None else again
-            return f"by the same {kind} {protocol.folds}-fold cross-validation{again}"
-        case "given" if protocol.column is None:
-            return "on a separate file of test rows"
-        case "given":
-            return f"on the same {counted('split')}, given by the column {protocol.column}"
-        case "time":
-            return (
-                f"forward in time, by the column {protocol.column}: on the same "
-                f"{counted('test period')}, each after training on the rows before it"
-            )
-        case "task" if protocol.first is not None:
-            return f"on the first {counted('split')} of each dataset's OpenML task"
-        case "task":
-            return f"on the {counted('split')} of each dataset's OpenML task"
-        case _ if hasattr(protocol.splitter, "split"):
-            return f"on the same {counted('split')}, from {plain(protocol.splitter)}"
-        case _:
-            return f"on the same {counted('given split')}"
 
 
 def _changed(settings: dict[str, Any], kind: type) -> dict[str, Any]:
