@@ -28,7 +28,7 @@ from plc.experiments.progress import Display
 from plc.experiments.rerun import Agreement, agreement, read_folder
 from plc.experiments.results.fitted import fit_pipeline
 from plc.experiments.results.output import Output
-from plc.experiments.results.sweep import point_folder, write_sweep
+from plc.experiments.results.points import point_folder, write_sweep
 from plc.reports import Report, ReportSettings, best_method
 from plc.reports.metrics import METRICS, Metric, own_metric, with_direction
 

@@ -91,7 +91,8 @@ def _run(args: argparse.Namespace) -> int:
     from plc.experiments.config import build_jobs, compose
     from plc.experiments.pipeline import run_jobs
     from plc.experiments.progress import Display
-    from plc.experiments.results import output, sweep
+    from plc.experiments.results.output import FORECAST
+    from plc.experiments.results.points import SWEEP_FOLDER, write_sweep
 
     _find_users_modules()
     configs = compose(args.overrides, args.multirun, args.config_dir)
@@ -104,14 +105,14 @@ def _run(args: argparse.Namespace) -> int:
     for done, config in zip(run_jobs(build_jobs(configs, display), display), configs, strict=True):
         _announce(done.summary, Path(config["output"]))
         if done.forecaster is not None:
-            print(f"Predictions of {done.forecaster}: {Path(config['output'], output.FORECAST)}")
+            print(f"Predictions of {done.forecaster}: {Path(config['output'], FORECAST)}")
         n_failed += done.n_failed
         if "sweep" in config:
             sweeps[config["sweep"]["folder"]].append((config["sweep"]["values"], done))
     for folder, points in sweeps.items():
         results = [(values, done.results) for values, done in points]
-        report = sweep.write_sweep(results, points[0][1].settings, Path(folder))
-        _announce(report.summary, Path(folder, sweep.FOLDER))
+        report = write_sweep(results, points[0][1].settings, Path(folder))
+        _announce(report.summary, Path(folder, SWEEP_FOLDER))
     if n_failed:
         cells = "1 cell" if n_failed == 1 else f"{n_failed:,} cells"
         display.complain(f"{cells} failed (see scores.csv); the next run tries again")

@@ -59,7 +59,7 @@ class Finished:
 
 
 @dataclass(frozen=True)
-class _Run:
+class _Shared:
     """What jobs that run together share."""
 
     execution: Execution
@@ -79,7 +79,7 @@ def run_jobs(jobs: Sequence[Job], display: Display) -> Iterator[Finished]:
         with ExitStack() as stack:
             pool = stack.enter_context(closing(Pool()))
             store = stack.enter_context(open_store(execution.store if plans else None))
-            shared = _Run(execution, pool, store, display)
+            shared = _Shared(execution, pool, store, display)
             series = [one for plan in plans.values() for one in (*plan.scored, *plan.drawn)]
             printed = run(series, store, execution, pool, display) if series else {}
             for job in together:
@@ -89,7 +89,7 @@ def run_jobs(jobs: Sequence[Job], display: Display) -> Iterator[Finished]:
                     yield _finish_study(job, plans[id(job)], printed, shared)
 
 
-def _finish_study(job: Job, plan: Plan, printed: Printed, shared: _Run) -> Finished:
+def _finish_study(job: Job, plan: Plan, printed: Printed, shared: _Shared) -> Finished:
     study = plan.study
     results = collect(plan, shared.store)
     done = Finished(results, job.report, int((results.scores["status"] != "ok").sum()))
@@ -117,7 +117,7 @@ def _finish_study(job: Job, plan: Plan, printed: Printed, shared: _Run) -> Finis
     return done
 
 
-def _report_on_files(job: Job, files: ScoreFiles, shared: _Run) -> Finished:
+def _report_on_files(job: Job, files: ScoreFiles, shared: _Shared) -> Finished:
     tables = {}
     for path in files.paths:
         tables[str(path)], notes = read_table(path, files.sheet, files.encoding)
@@ -130,7 +130,7 @@ def _report_on_files(job: Job, files: ScoreFiles, shared: _Run) -> Finished:
     return done
 
 
-def _write(job: Job, contents: Contents, done: Finished, shared: _Run) -> None:
+def _write(job: Job, contents: Contents, done: Finished, shared: _Shared) -> None:
     if job.output is not None:
         # Warm workers speed up the figures; cold ones would slow them down.
         n_jobs = max(shared.pool.n_idle, 1)
@@ -138,7 +138,7 @@ def _write(job: Job, contents: Contents, done: Finished, shared: _Run) -> None:
             done.summary = write(contents, job.output, shared.display.complain, n_jobs)
 
 
-def _forecast(study: Study, done: Finished, shared: _Run) -> pd.DataFrame | None:
+def _forecast(study: Study, done: Finished, shared: _Shared) -> pd.DataFrame | None:
     """Fit the chosen method on all rows, as one more cell, and predict the new ones."""
     if study.forecast is None:
         return None

@@ -112,10 +112,11 @@ def node_of(value: Any) -> Any:
 
 
 def _import_path(named: Any) -> str:
-    found: object = getattr(sys.modules.get(named.__module__), named.__qualname__, None)
-    if named.__module__ == "__main__" or found is not named:
-        raise NotPortable(f"{named.__name__} cannot be imported")
-    return f"{named.__module__}.{named.__qualname__}"
+    module = named.__module__
+    name = named.__qualname__
+    if module == "__main__" or getattr(sys.modules.get(module), name, None) is not named:
+        raise NotPortable(f"{name} cannot be imported")
+    return f"{module}.{name}"
 
 
 def _constructor_arguments(value: Any) -> dict[str, Any]:

@@ -38,7 +38,8 @@ class Comparison:
         if (found := scores["method"].nunique()) > MAX_METHODS:
             raise ValueError(f"A report compares at most {MAX_METHODS} methods; found {found}.")
         metric = find_metric(settings.metric, settings.direction)
-        self.grid = grid = Grid(scores, metric, _drawn_afresh(results))
+        grid = Grid(scores, metric, _drawn_afresh(results))
+        self.grid = grid
         self.results = results
         self.missing = results.missing
         self.settings = settings
@@ -50,6 +51,7 @@ class Comparison:
                 f"report.reference is {named!r}; choose from {', '.join(grid.methods)}."
             )
 
+        # Drop the method with the fewest results, until some dataset has all the others.
         means = grid.means
         while len(means.columns) and means.dropna().empty:
             means = means.drop(columns=means.count().sort_index().idxmin())
@@ -145,13 +147,14 @@ class Comparison:
         """At [i, j, d], how far method i is ahead of method j on dataset d."""
         means = self.means.to_numpy().T
         gains = statistics.denoise(self.metric.sign * (means[:, None] - means))
-        if self.grid.counts_errors:
+        if self.grid.counts_errors:  # ties are decided on whole numbers
             totals = self.grid.mean_of("n_errors")[self.methods].to_numpy().T
             gains[totals[:, None] == totals] = 0
         return gains
 
     @cached_property
     def ranks(self) -> pd.DataFrame:
+        # From the middle rank, each win moves a method up by a half, and each loss down.
         ranks = (len(self.methods) + 1 - np.sign(self.gains).sum(axis=1)) / 2
         return pd.DataFrame(ranks.T, self.means.index, self.methods).loc[self.complete]
 
@@ -176,11 +179,12 @@ class Comparison:
         gains = self.gains.reshape(n * n, -1)
         errors, zero = (frame[self.methods].to_numpy().T for frame in self.grid.errors())
         log_ratios = pd.DataFrame(np.log(errors[:, None] / errors).reshape(n * n, -1))
-        upper = np.triu_indices(n, 1)
+        upper = np.triu_indices(n, 1)  # each pair is tested once, and mirrored below
         p, adjusted = np.ones((2, n, n))
         p[upper] = statistics.wilcoxon(self.gains[upper])
         adjusted[upper] = statistics.holm(p[upper])
-        wins, losses = (gains > 0).sum(axis=1), (gains < 0).sum(axis=1)
+        wins = (gains > 0).sum(axis=1)
+        losses = (gains < 0).sum(axis=1)
         columns = {
             "datasets": np.isfinite(gains).sum(axis=1),
             "gain": np.nanmean(gains, axis=1),

@@ -14,6 +14,7 @@ from plc.reports.bibliography import Reference
 from plc.reports.wording import wrap
 
 STUB_WIDTH = 26  # characters, beyond which a row's name wraps
+COLUMN_GAP = 2  # characters
 
 
 @dataclass(frozen=True)
@@ -37,7 +38,9 @@ class Column:
     @cached_property
     def width(self) -> int:
         """Roughly, in characters, once the label and any long names are wrapped."""
-        widest = max(len(cell.text) for cell in self.cells) + self.marked
+        widest = max(len(cell.text) for cell in self.cells)
+        if self.marked:
+            widest += 1
         if self.role == "stub":
             widest = min(widest, STUB_WIDTH)
         label = wrap(self.label, max(widest, 10, math.ceil(len(self.label) / 3)))
@@ -62,7 +65,8 @@ class Table:
 
     @cached_property
     def columns(self) -> list[Column]:
-        index, columns = self.shown.index, []
+        index = self.shown.index
+        columns = []
         for level, label in enumerate(index.names):
             names = index.get_level_values(level).astype(str).to_series()
             if level < index.nlevels - 1:
@@ -80,11 +84,14 @@ class Table:
     def panels(self, width: float = math.inf) -> list["Panel"]:
         """The table in the fewest even parts of about that many characters, each with the stub."""
         depth = self.shown.index.nlevels
-        stub, body = self.columns[:depth], self.columns[depth:]
-        room = width - sum(column.width + 2 for column in stub)
+        stub = self.columns[:depth]
+        body = self.columns[depth:]
+        room = width - sum(column.width + COLUMN_GAP for column in stub)
         for count in range(1, len(body) + 1):
             parts = np.array_split(np.arange(len(body)), count)
-            if self.prose or all(sum(body[i].width + 2 for i in part) <= room for part in parts):
+            if self.prose or all(
+                sum(body[i].width + COLUMN_GAP for i in part) <= room for part in parts
+            ):
                 break
         return [Panel(stub, [body[i] for i in part]) for part in parts]
 

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from plc.reports.metrics import METRICS, Metric
+from plc.reports.statistics import ROUNDING
 
 
 def with_derived_columns(scores: pd.DataFrame, metric: Metric) -> pd.DataFrame:
@@ -49,14 +50,17 @@ class Grid:
     """
 
     def __init__(self, scores: pd.DataFrame, metric: Metric, independent: Collection[str] = ()):
-        self.scores = scores = with_derived_columns(scores, metric)
-        self.metric = metric = _present(metric, scores)
+        scores = with_derived_columns(scores, metric)
+        metric = _present(metric, scores)
+        self.scores = scores
+        self.metric = metric
         self.independent = independent
         self.datasets = list(scores["dataset"].unique())
         self.methods = list(scores["method"].unique())
 
         self._cells = scores.set_index(["dataset", "repeat", "method"]).sort_index()
         ran = self._cells["status"].unstack().notna()
+        # A split is shared if every method has it, apart from those that lack the whole dataset.
         shared = (ran | ~ran.groupby("dataset").transform("any")).all(axis=1)
         self.unshared = (~shared).groupby("dataset").sum()
         if len(unpaired := self.unshared.index[~shared.groupby("dataset").any()]):
@@ -93,7 +97,7 @@ class Grid:
     def overlap(self) -> pd.Series:
         """For each dataset, n_test / n_train: 0 for independent draws, and NaN if unknown."""
         overlap = self.mean_of("n_test").mean(axis=1) / self.mean_of("n_train").mean(axis=1)
-        if "fold" in self.scores:
+        if "fold" in self.scores:  # one fold of k is tested
             folds = self.scores.groupby("dataset")["fold"].nunique()
             overlap = overlap.fillna(1 / (folds[folds > 1] - 1))
         return overlap.mask(overlap.index.isin(self.independent), 0)
@@ -111,7 +115,7 @@ class Grid:
         scores = self.splits if per_split else self.means
         perfect = np.nan if self.metric.perfect is None else self.metric.perfect
         errors = self.metric.sign * (perfect - scores)
-        zero = errors < 1e-12
+        zero = errors < ROUNDING
         floor = errors.mask(zero).min(axis=1).groupby("dataset").transform("min").fillna(1) / 2
         if self.counts_errors:
             tested = self.paired("n_test").mean(axis=1)

@@ -61,7 +61,7 @@ class Report:
         (folder / "tables").mkdir()
         canvas.save(self._figures, folder / "figures", ["svg", "pdf"], n_jobs)
         texts = {
-            "report.md": markdown.document(self.document, "figures"),
+            "report.md": markdown.document(self.document, "figures", "svg"),
             "report.html": html.document(self.document, folder / "figures"),
             "report.tex": latex.document(self.document),
         }
@@ -80,10 +80,10 @@ class Report:
             (folder / name).write_text(text, encoding="utf-8")
 
     def write_markdown(self, path: Path | str) -> None:
-        """Write the Markdown alone, with its images in a folder of the same name beside it."""
+        """Write the Markdown alone, with small images in a folder of the same name beside it."""
         path = Path(path)
-        canvas.save(self._figures, path.parent / path.stem, ["svg"])
-        path.write_text(markdown.document(self.document, quote(path.stem)), encoding="utf-8")
+        canvas.save(self._figures, path.parent / path.stem, ["png"])
+        path.write_text(markdown.document(self.document, quote(path.stem), "png"), encoding="utf-8")
 
 
 def build_report(results: Results, settings: ReportSettings | None = None) -> Report:

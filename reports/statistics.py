@@ -9,12 +9,18 @@ from numpy.typing import ArrayLike, NDArray
 from scipy import stats
 
 Floats = NDArray[np.float64]
-POSTERIOR_DRAWS = 20_000
+POSTERIOR_DRAWS = 20_000  # enough for probabilities to two decimals
+_DECIMALS = 12  # scores that agree to so many differ only by rounding
+ROUNDING = 10.0**-_DECIMALS
+_PRIOR_STRENGTH = 0.5  # of the Dirichlet process, as in baycomp
+# Up to so many differences SciPy's test is exact: without tied sizes, and with them.
+_EXACT = 50
+_EXACT_WITH_TIES = 13
 
 
 def denoise(differences: ArrayLike) -> Floats:
     """Remove rounding error, so that equal differences tie and equal scores differ by zero."""
-    return np.round(np.asarray(differences, dtype=float), 12)
+    return np.round(np.asarray(differences, dtype=float), _DECIMALS)
 
 
 def t_test(differences: ArrayLike, overlap: float, alpha: float, rope: float) -> dict[str, Floats]:
@@ -37,9 +43,9 @@ def test_of_mean(
     error = denoise(error)
     constant = error == 0
     scale = np.where(constant, 1, error)
-    below_zero, better, worse = stats.t.cdf([-abs(mean), mean - rope, -mean - rope] / scale, n - 1)
-    better = np.where(constant, mean > rope, better)
-    worse = np.where(constant, mean < -rope, worse)
+    below_zero = stats.t.cdf(-abs(mean) / scale, n - 1)
+    better = np.where(constant, mean > rope, stats.t.cdf((mean - rope) / scale, n - 1))
+    worse = np.where(constant, mean < -rope, stats.t.cdf((-mean - rope) / scale, n - 1))
     return {
         "difference": mean,
         "margin": stats.t.isf(alpha / 2, n - 1) * error,
@@ -62,10 +68,11 @@ def wilcoxon(differences: ArrayLike) -> Floats:
     wins significant. Rows that it treats alike go to it together.
     """
     rows = np.nan_to_num(denoise(differences))
+    # Largest first, so that each row's zeros come last and can be sliced off.
     rows = np.take_along_axis(rows, np.argsort(-abs(rows), axis=1), axis=1)
     counts = np.count_nonzero(rows, axis=1)
     tied = ((np.diff(abs(rows), axis=1) == 0) & (rows[:, 1:] != 0)).any(axis=1)
-    exact = counts <= np.where(tied, 13, 50)
+    exact = counts <= np.where(tied, _EXACT_WITH_TIES, _EXACT)
     p = np.ones(len(rows))
     if not exact.all():
         p[~exact] = stats.wilcoxon(rows[~exact], axis=1, method="asymptotic").pvalue
@@ -81,7 +88,9 @@ def _every_sign_flip(rows: Floats) -> Floats:
     """SciPy's permutation test for tied ranks, without ranking again for each permutation."""
     n = rows.shape[1]
     ranks = stats.rankdata(abs(rows), axis=1)
-    signs = 1.0 - 2 * (np.arange(2 ** (n - 1)) >> np.arange(n)[:, None] & 1)
+    # The bits of 0, 1, 2, ... list the flips. Half of them suffice, since the test is two-sided.
+    flipped = np.arange(2 ** (n - 1)) >> np.arange(n)[:, None] & 1
+    signs = np.where(flipped, -1.0, 1.0)
     observed = (ranks * np.sign(rows)).sum(axis=1, keepdims=True)
     return (abs(ranks @ signs) >= abs(observed)).mean(axis=1)
 
@@ -89,7 +98,8 @@ def _every_sign_flip(rows: Floats) -> Floats:
 def signed_rank_direction(differences: ArrayLike) -> Floats:
     """For each row, the side that Wilcoxon's test favours: +1, -1 or 0."""
     rows = np.nan_to_num(denoise(differences))
-    ranks = stats.rankdata(abs(rows), axis=1) - (rows == 0).sum(axis=1, keepdims=True)
+    n_zeros = np.count_nonzero(rows == 0, axis=1, keepdims=True)
+    ranks = stats.rankdata(abs(rows), axis=1) - n_zeros
     return np.sign((ranks * np.sign(rows)).sum(axis=1))
 
 
@@ -104,6 +114,7 @@ def holm(p: ArrayLike) -> Floats:
 
 def datasets_needed(comparisons: int, alpha: float) -> int:
     """The fewest datasets on which winning every time passes Wilcoxon's test after Holm."""
+    # n wins have p = 2 ** (1 - n), which Holm multiplies by the number of comparisons.
     return int(np.log2(comparisons / alpha)) + 2
 
 
@@ -120,6 +131,7 @@ def bayesian_signed_rank(differences: ArrayLike, rope: float) -> Floats:
     """
     values = np.sort(denoise(differences))
     values = values[~np.isnan(values)]
+    # The prior is one more observation, of no difference, with less weight than a real one.
     prior = int(np.searchsorted(values, 0))
     values = np.insert(values, prior, 0)
     draws = _dirichlet(len(values))
@@ -132,14 +144,15 @@ def bayesian_signed_rank(differences: ArrayLike, rope: float) -> Floats:
         ends = np.searchsorted(values, partners), np.searchsorted(values, partners, side="right")
         return np.einsum("ij,ij->j", weights, cumulative[ends[0]] + cumulative[ends[1]]) / 2
 
-    worse, not_better = below(-rope), below(rope)
+    worse = below(-rope)
+    not_better = below(rope)
     winners = np.argmax([1 - not_better, not_better - worse, worse], axis=0)
     return np.bincount(winners, minlength=3) / POSTERIOR_DRAWS
 
 
 @lru_cache(maxsize=1)
 def _dirichlet(n: int) -> Floats:
-    draws = np.random.default_rng(0).dirichlet([0.5] + [1] * (n - 1), POSTERIOR_DRAWS)
+    draws = np.random.default_rng(0).dirichlet([_PRIOR_STRENGTH] + [1] * (n - 1), POSTERIOR_DRAWS)
     return np.ascontiguousarray(draws.T)
 
 
@@ -156,6 +169,7 @@ def maximal_cliques(alike: pd.DataFrame) -> Iterator[list[str]]:
             yield from extend(
                 clique | {name}, candidates & neighbours[name], done & neighbours[name]
             )
-            candidates, done = candidates - {name}, done | {name}
+            candidates = candidates - {name}
+            done = done | {name}
 
     return extend(set(), set(alike.index), set())

@@ -92,7 +92,8 @@ def wrap(name: str, width: int) -> list[str]:
 def label(name: str, width: int, lines: int = 3) -> str:
     """A name for a figure. If it needs more lines than it may have, its middle is cut out."""
     name = "".join(char for char in " ".join(name.split()) if char.isprintable())
-    text, kept = name, min(len(name), width * lines)
+    text = name
+    kept = min(len(name), width * lines)
     while len(wrapped := wrap(text, width)) > lines:
         kept -= 1
         text = f"{name[: kept // 2]}…{name[len(name) - kept // 2 :]}"

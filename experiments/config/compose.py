@@ -18,7 +18,7 @@ from yaml import YAMLError
 from plc.conf import GROUPS
 from plc.experiments.checks import unknown
 from plc.experiments.config.overrides import HYDRA_IS_NOT_USED, parse, quoted
-from plc.experiments.results.sweep import point_folder
+from plc.experiments.results.points import point_folder
 
 Config = dict[str, Any]
 

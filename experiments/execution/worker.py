@@ -42,7 +42,7 @@ def _while_importing() -> Iterator[None]:
 RECORDER = Recorder(_while_importing)
 
 
-class _Line:
+class _Pipes:
     """The pipes to the leading process, out of the reach of whatever a classifier prints."""
 
     def __init__(self) -> None:
@@ -74,23 +74,23 @@ class _Line:
 
 def serve(leader: int) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the leader decides what Ctrl-C ends
-    line = _Line()
-    threading.Thread(target=_watch, args=[leader, line], daemon=True).start()
+    pipes = _Pipes()
+    threading.Thread(target=_watch, args=[leader, pipes], daemon=True).start()
     RECORDER.install()
     with suppress(EOFError, BrokenPipeError):
         while True:
-            call = line.receive()
+            call = pipes.receive()
             try:
                 function, arguments = pickle.loads(call)
                 reply = "result", function(*arguments)
             except Exception as error:
                 reply = "error", error
             _flush_output()
-            line.send(*reply)
+            pipes.send(*reply)
     _end()
 
 
-def _watch(leader: int, line: _Line) -> None:
+def _watch(leader: int, pipes: _Pipes) -> None:
     """Tell the leader of our children, so that it can end them, and never outlive it."""
     with suppress(psutil.Error, BrokenPipeError):
         process = psutil.Process(leader)
@@ -98,7 +98,7 @@ def _watch(leader: int, line: _Line) -> None:
         while process.is_running() and process.status() != psutil.STATUS_ZOMBIE:
             found = {child.pid for child in descendants()}
             if found - known:
-                line.send("children", found - known)
+                pipes.send("children", found - known)
             known = found
             time.sleep(_WATCH_SECONDS)
     _end()

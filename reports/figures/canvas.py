@@ -6,7 +6,7 @@ import math
 import warnings
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import joblib
 
@@ -17,11 +17,16 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
-WIDTH = 6.5
-FONT = 7.5
-LINE = 1.25 * FONT / 72
+POINTS_PER_INCH = 72
+WIDTH = 6.5  # inches: a page's text
+FONT = 7.5  # points: about the smallest that journals accept
+LINE = 1.25 * FONT / POINTS_PER_INCH
+_IMAGE_DPI = 130  # sharp on a screen at the width of a page
+_IMAGE_COLOURS = 64  # enough for flat colours and their edges, at a third of the size
 # Okabe and Ito's colours. Shape, fill or a number always says the same, for print in grey.
-BLUE, ORANGE, GREY = "#0072B2", "#D55E00", "#767676"
+BLUE = "#0072B2"
+ORANGE = "#D55E00"
+GREY = "#767676"
 COLOURS = (BLUE, ORANGE, "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000")
 MARKERS = "o^sDvPX"
 DASHES = ("-", "--", "-.", (0, (1, 1)), (0, (5, 1, 1, 1, 1, 1)))
@@ -44,6 +49,17 @@ STYLE = {
 }
 
 
+class Margins(NamedTuple):
+    left: float
+    right: float
+    top: float
+    bottom: float
+
+
+def most_lines(texts: Iterable[str]) -> int:
+    return max(text.count("\n") + 1 for text in texts)
+
+
 def text_width(texts: Iterable[str], size: float = FONT) -> float:
     """The width of the widest line, in inches."""
     from matplotlib.font_manager import FontProperties
@@ -52,27 +68,29 @@ def text_width(texts: Iterable[str], size: float = FONT) -> float:
     font = FontProperties(size=size)
     lines = {line for text in texts for line in text.split("\n")}
     widths = (text_to_path.get_text_width_height_descent(line, font, False)[0] for line in lines)
-    return max(widths, default=0) / 72
+    return max(widths, default=0) / POINTS_PER_INCH
 
 
 def panels(
     count: int,
     columns: int,
     size: tuple[float, float],
-    margins: tuple[float, float, float, float],
+    margins: Margins,
     gap: tuple[float, float] = (0, 0),
 ) -> tuple[Figure, list[Axes]]:
-    """A grid of axes of one size, with margins to the left, right, top and bottom."""
+    """A grid of axes of one size. All lengths are in inches."""
     from matplotlib.figure import Figure
 
     left, right, top, bottom = margins
-    step_x, step_y = size[0] + gap[0], size[1] + gap[1]
+    step_x = size[0] + gap[0]
+    step_y = size[1] + gap[1]
     width = left + min(columns, count) * step_x - gap[0] + right
     height = top + math.ceil(count / columns) * step_y - gap[1] + bottom
     figure = Figure((width, height))
     axes = []
     for row, column in (divmod(i, columns) for i in range(count)):
-        x, y = left + column * step_x, height - top - size[1] - row * step_y
+        x = left + column * step_x
+        y = height - top - size[1] - row * step_y
         axes.append(figure.add_axes((x / width, y / height, size[0] / width, size[1] / height)))
     return figure, axes
 
@@ -110,6 +128,20 @@ def _draw(figure: document.Figure, folder: Path, formats: Sequence[str]) -> None
     with style.context(["default", STYLE]), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")  # a browser has more fonts
         drawing = figure.draw()
-        for suffix in formats:  # undated, so that the same results give the same bytes
-            metadata = {"CreationDate" if suffix == "pdf" else "Date": None}
-            drawing.savefig(folder / f"{figure.name}.{suffix}", metadata=metadata)
+        for suffix in formats:
+            path = folder / f"{figure.name}.{suffix}"
+            if suffix == "png":
+                _save_small_image(drawing, path)
+            else:  # undated, so that the same results give the same bytes
+                drawing.savefig(
+                    path, metadata={"CreationDate" if suffix == "pdf" else "Date": None}
+                )
+
+
+def _save_small_image(drawing: Figure, path: Path) -> None:
+    from PIL import Image  # Matplotlib's own dependency
+
+    drawing.savefig(path, dpi=_IMAGE_DPI)
+    with Image.open(path) as image:
+        few_colours = image.convert("RGB").quantize(_IMAGE_COLOURS, Image.Quantize.MAXCOVERAGE)
+    few_colours.save(path, optimize=True)

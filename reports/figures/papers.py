@@ -8,7 +8,16 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from plc.reports.figures.canvas import BLUE, COLOURS, GREY, MARKERS, ORANGE, WIDTH, panels
+from plc.reports.figures.canvas import (
+    BLUE,
+    COLOURS,
+    GREY,
+    MARKERS,
+    ORANGE,
+    WIDTH,
+    Margins,
+    panels,
+)
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -16,7 +25,7 @@ if TYPE_CHECKING:
 
 def published_against_reproduced(cells: pd.DataFrame) -> Figure:
     """A point for each cell of Table 2, and beside it the differences method by method."""
-    figure, (scatter, strips) = panels(2, 2, (2.6, 2.6), (0.5, 0.1, 0.1, 0.42), (0.7, 0))
+    figure, (scatter, strips) = panels(2, 2, (2.6, 2.6), Margins(0.5, 0.1, 0.1, 0.42), (0.7, 0))
     methods = cells.groupby("method", sort=False)
     for i, ((name, rows), colour, marker) in enumerate(
         zip(methods, COLOURS, MARKERS, strict=False)
@@ -49,10 +58,13 @@ def draws(errors: pd.DataFrame, published: pd.DataFrame) -> Figure:
     """For each dataset and method, the errors over all draws and the paper's one draw."""
     n_columns = published.shape[1]
     size = (1.85, 0.85)
-    figure, grid = panels(published.size, n_columns, size, (0.45, 0.1, 0.22, 0.42), (0.2, 0.48))
+    figure, grid = panels(
+        published.size, n_columns, size, Margins(0.45, 0.1, 0.22, 0.42), (0.2, 0.48)
+    )
     for axes, ((dataset, method), value) in zip(grid, published.stack().items(), strict=True):
         values = errors.loc[dataset]
-        low, high = min(values.min(axis=None), value), max(values.max(axis=None), value)
+        low = min(values.min(axis=None), value)
+        high = max(values.max(axis=None), value)
         edges = np.arange(low // 2 * 2 - 2.5, high + 4, 2)
         axes.stairs(
             np.histogram(values[method].dropna(), edges)[0], edges, fill=True, color="#9CC3DE"
@@ -70,7 +82,7 @@ def ablation_curves(variants: pd.DataFrame, quantity: str) -> Figure:
     choices = variants.groupby("choice", sort=False)
     columns = min(3, len(choices))
     size = (min(2.4, (WIDTH - 0.6) / columns - 0.35), 1.35)
-    figure, grid = panels(len(choices), columns, size, (0.6, 0.1, 0.1, 0.42), (0.42, 0.55))
+    figure, grid = panels(len(choices), columns, size, Margins(0.6, 0.1, 0.1, 0.42), (0.42, 0.55))
     for axes, (choice, rows) in zip(grid, choices, strict=True):
         room = rows["setting"].str.len().clip(lower=2).to_numpy() + 1
         x = room.cumsum() - room / 2
@@ -88,7 +100,7 @@ def ablation_curves(variants: pd.DataFrame, quantity: str) -> Figure:
 
 def convergence(shares: pd.DataFrame) -> Figure:
     """For each variant, the share of fits that have stopped after so many sweeps."""
-    figure, (axes,) = panels(1, 1, (3.6, 1.8), (0.55, 1.3, 0.1, 0.42))
+    figure, (axes,) = panels(1, 1, (3.6, 1.8), Margins(0.55, 1.3, 0.1, 0.42))
     for (name, share), colour, dashes in zip(shares.items(), COLOURS, cycle(["-", "--"])):
         axes.step(share.index, share, dashes, where="post", color=colour, label=name, linewidth=1.3)
     axes.set(xscale="log", xlabel="Sweeps", ylabel="Fits converged (%)", ylim=(0, 103))

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
-from plc.reports.figures.canvas import COLOURS, LINE, MARKERS, WIDTH, panels
+from plc.reports.figures.canvas import COLOURS, LINE, MARKERS, WIDTH, Margins, most_lines, panels
 from plc.reports.wording import label
 
 if TYPE_CHECKING:
@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
 
 def dataset(points: pd.DataFrame) -> Figure:
-    figure, (axes,) = panels(1, 1, (2.6, 2.6), (0.4, 0.1, 0.1, 0.25))
+    figure, (axes,) = panels(1, 1, (2.6, 2.6), Margins(0.4, 0.1, 0.1, 0.25))
     _scatter(axes, points, 14)
     axes.set_aspect("equal", "datalim")
     return figure
@@ -25,21 +25,30 @@ def dataset(points: pd.DataFrame) -> Figure:
 def decision_regions(points: pd.DataFrame, regions: pd.DataFrame) -> Figure:
     """A panel for each method. Neighbouring classes are shaded dark and light."""
     methods = regions.groupby("method", sort=False)
-    columns = 3 if len(methods) in (3, 5, 6, 9) else 4 if len(methods) <= 16 else 6
+    columns = _columns(len(methods))
     side = min(1.8, WIDTH / columns - 0.1)
     titles = [label(name, int(14 * side)) for name, _ in methods]
-    top = 0.12 + LINE * max(title.count("\n") + 1 for title in titles)
-    figure, grid = panels(len(methods), columns, (side, side), (0.05, 0.05, top, 0.05), (0.1, top))
+    top = 0.12 + LINE * most_lines(titles)
+    figure, grid = panels(
+        len(methods), columns, (side, side), Margins(0.05, 0.05, top, 0.05), (0.1, top)
+    )
     for axes, title, (_, rows) in zip(grid, titles, methods, strict=True):
         predicted = rows.pivot(index="x2", columns="x1", values="label")
         for i, name in enumerate(sorted(points["label"].unique())):
             inside = predicted.columns, predicted.index, (predicted == name).to_numpy(float)
-            colour, strength = COLOURS[i % len(COLOURS)], 0.07 if i % 2 else 0.28
+            colour = COLOURS[i % len(COLOURS)]
+            strength = 0.07 if i % 2 else 0.28
             axes.contourf(*inside, levels=[0.5, 2], colors=[colour], alpha=strength)
         _scatter(axes, points, 6)
         axes.set(title=title, xticks=[], yticks=[])
         axes.spines[:].set_visible(True)
     return figure
+
+
+def _columns(n_panels: int) -> int:
+    if n_panels in (3, 5, 6, 9):  # these leave fewer gaps in rows of three
+        return 3
+    return 4 if n_panels <= 16 else 6
 
 
 def _scatter(axes: Axes, points: pd.DataFrame, size: float) -> None:

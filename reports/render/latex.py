@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterator
 
 from plc.reports.document import (
+    COLUMN_GAP,
     Cell,
     CitedParagraph,
     Column,
@@ -21,6 +22,9 @@ from plc.reports.wording import wrap
 PAGE_WIDTH = 122  # characters of a table's font across the page
 PAGE_LINES = 54
 _SPARE = 5  # characters beyond a cell's own, since capitals and signs are wider than the average
+_NARROWEST_PROSE = 12
+_CHARACTER = 0.49  # em, on average
+_ROW_SPACE = 0.4  # lines between entries, where many of them take several lines
 SHRINK_TO_FIT = r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}"
 
 PREAMBLE = r"""\documentclass[10pt,a4paper]{article}
@@ -46,15 +50,17 @@ def _stack(lines: list[str], anchor: str, align: str) -> str:
 
 
 def _widths(columns: list[Column]) -> list[int]:
-    """Each column's width in characters. Prose shares what the others leave."""
+    """Each column's width in characters. Prose shares what the others leave, narrowest first."""
     widths = [column.width for column in columns]
-    prose = {i: math.sqrt(widths[i]) for i, c in enumerate(columns) if c.role == "prose"}
-    room = PAGE_WIDTH - sum(2 + width * (i not in prose) for i, width in enumerate(widths))
-    for i in sorted(prose, key=prose.__getitem__):
-        share = room * prose[i] / sum(prose.values())
-        widths[i] = min(widths[i] + _SPARE, max(int(share), 12))
+    # By the square root, so that one long column does not squeeze the others to nothing.
+    claims = {i: math.sqrt(widths[i]) for i, c in enumerate(columns) if c.role == "prose"}
+    fixed = sum(width for i, width in enumerate(widths) if i not in claims)
+    room = PAGE_WIDTH - fixed - COLUMN_GAP * len(columns)
+    for i in sorted(claims, key=claims.__getitem__):
+        share = room * claims[i] / sum(claims.values())
+        widths[i] = min(widths[i] + _SPARE, max(int(share), _NARROWEST_PROSE))
         room -= widths[i]
-        del prose[i]
+        del claims[i]
     return widths
 
 
@@ -67,12 +73,15 @@ def _cell(cell: Cell, column: Column, width: int) -> str:
     if cell.bold:  # the unextended bold, whose digits line up with the others
         text = rf"{{\fontseries{{b}}\selectfont {text}}}"
     if column.role == "prose":
-        return rf"\parbox[t]{{{0.49 * width:.1f}em}}{{\raggedright\strut {text}\strut}}"
+        return rf"\parbox[t]{{{_CHARACTER * width:.1f}em}}{{\raggedright\strut {text}\strut}}"
     return text + (rf"\rlap{{\,{escape(cell.mark)}}}" if cell.mark else "")
 
 
 def _header(panel: Panel, widths: list[int]) -> list[str]:
-    lines, spans, rules, start = [], [], "", 1
+    lines = []
+    spans = []
+    rules = ""
+    start = 1
     for name, span in panel.spans():
         spans.append(rf"\multicolumn{{{span}}}{{c}}{{{escape(name)}}}")
         rules += rf"\cmidrule(lr){{{start}-{start + span - 1}}}" if name else ""
@@ -92,33 +101,52 @@ def _align(column: Column) -> str:
 
 def _tabulars(panel: Panel) -> Iterator[tuple[str, float]]:
     """The panel in pieces that each fit on a page, with their heights in lines."""
-    columns, widths = panel.columns, _widths(panel.columns)
-    head = 2 + bool(panel.spans()) + max(len(wrap(c.label, c.width)) for c in columns)
-    groups: list[str] = []
-    heights: list[float] = []
-    for group in panel.groups():
-        rows = [list(zip(row, columns, widths, strict=True)) for row in group]
-        groups.append("\n".join(" & ".join(_cell(*at) for at in row) + r" \\" for row in rows))
-        lines = [max(len(wrap(x.text, w)) for x, c, w in row if c.role != "figure") for row in rows]
-        heights.append(sum(lines))
-    if spaced := sum(heights) > 1.2 * len(heights):  # where many entries take several lines
-        heights = [height + 0.4 for height in heights]
-    layout = "".join(_align(c) + r"@{\hspace{1.6em}}" * c.marked for c in columns)
-    pages = math.ceil(sum(heights) / (PAGE_LINES - head))
-    pieces: list[list[int]] = [[] for _ in range(pages)]
-    above = 0.0
-    for i, height in enumerate(heights):
-        pieces[int((above + height / 2) * pages / sum(heights))].append(i)
-        above += height
-    for piece in filter(None, pieces):
-        body = ("\n\\addlinespace[0.4em]\n" if spaced else "\n").join(groups[i] for i in piece)
-        lines_of_source = [
+    columns = panel.columns
+    widths = _widths(columns)
+    n_rules = 3 if panel.spans() else 2
+    head_height = n_rules + max(len(wrap(column.label, column.width)) for column in columns)
+    groups = list(panel.groups())
+    sources = ["\n".join(_row(row, columns, widths) for row in group) for group in groups]
+    heights: list[float] = [sum(_height(row, columns, widths) for row in group) for group in groups]
+    between_groups = "\n"
+    if sum(heights) > 1.2 * len(heights):
+        between_groups = f"\n\\addlinespace[{_ROW_SPACE}em]\n"
+        heights = [height + _ROW_SPACE for height in heights]
+    room_for_marks = r"@{\hspace{1.6em}}"
+    layout = "".join(_align(c) + room_for_marks if c.marked else _align(c) for c in columns)
+    for piece in _even_pieces(heights, PAGE_LINES - head_height):
+        lines = [
             SHRINK_TO_FIT + "{%",
             rf"\begin{{tabular}}{{{layout}}}",
-            *(r"\toprule", *_header(panel, widths), r"\midrule", body, r"\bottomrule"),
+            r"\toprule",
+            *_header(panel, widths),
+            r"\midrule",
+            between_groups.join(sources[i] for i in piece),
+            r"\bottomrule",
             r"\end{tabular}}\par\medskip",
         ]
-        yield "\n".join(lines_of_source), head + sum(heights[i] for i in piece)
+        yield "\n".join(lines), head_height + sum(heights[i] for i in piece)
+
+
+def _row(cells: list[Cell], columns: list[Column], widths: list[int]) -> str:
+    return " & ".join(map(_cell, cells, columns, widths)) + r" \\"
+
+
+def _height(cells: list[Cell], columns: list[Column], widths: list[int]) -> int:
+    entries = zip(cells, columns, widths, strict=True)
+    return max(len(wrap(cell.text, width)) for cell, c, width in entries if c.role != "figure")
+
+
+def _even_pieces(heights: list[float], room: float) -> list[list[int]]:
+    """The entries' positions, on the fewest pages. Each goes to the page that its middle is on."""
+    total = sum(heights)
+    n_pages = math.ceil(total / room)
+    pieces: list[list[int]] = [[] for _ in range(n_pages)]
+    above = 0.0
+    for i, height in enumerate(heights):
+        pieces[int((above + height / 2) * n_pages / total)].append(i)
+        above += height
+    return [piece for piece in pieces if piece]
 
 
 def table(table: Table) -> str:
@@ -137,7 +165,8 @@ def table(table: Table) -> str:
     first = rf"\caption{{{running(table.caption)}}}\label{{tab:{table.name}}}"
     later = r"\addtocounter{table}{-1}\caption[]{Continued.}"
     if not table.numbered:
-        first, later = rf"{{\centering\small {running(table.caption)}\par\medskip}}", "%"
+        first = rf"{{\centering\small {running(table.caption)}\par\medskip}}"
+        later = "%"
     style = r"\centering\footnotesize\setlength{\tabcolsep}{5pt}"
     return standalone(
         "\n".join(

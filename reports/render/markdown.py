@@ -46,9 +46,10 @@ def table(table: Table, label: str = "") -> str:
     return "\n\n".join(filter(None, [label + _line(table.caption), grid, _line(table.note)]))
 
 
-def document(document: Document, images: str) -> str:
+def document(document: Document, images: str, suffix: str) -> str:
     """The whole report, with its figures read from the folder `images`."""
-    tables, figures = count(1), count(1)
+    tables = count(1)
+    figures = count(1)
     parts = [f"# {escape(document.title)}", _line(" ".join(document.answer))]
     for block in document.blocks:
         match block:
@@ -61,7 +62,7 @@ def document(document: Document, images: str) -> str:
             case Table():
                 parts.append(table(block, f"**Table {next(tables)}.** " if block.numbered else ""))
             case Figure(name, caption):
-                parts.append(f"![{name.replace('_', ' ')}]({images}/{name}.svg)")
+                parts.append(f"![{name.replace('_', ' ')}]({images}/{name}.{suffix})")
                 parts.append(f"**Figure {next(figures)}.** {escape(caption)}")
             case CitedParagraph():
                 parts.append(_line(block.text))

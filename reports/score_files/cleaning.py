@@ -127,7 +127,8 @@ def fill_merged_cells(file: ScoreFile) -> None:
         if gaps.any() and not repeated:
             filled = table[column].ffill()
             if not table.assign(**{column: filled}).duplicated(keys)[gaps].all():
-                file.table = table = table.assign(**{column: table[column].mask(gaps, filled)})
+                table = table.assign(**{column: table[column].mask(gaps, filled)})
+                file.table = table
                 file.notes.append(f"An empty {column} was taken from the row above.")
 
 

@@ -8,12 +8,12 @@ import pandas as pd
 
 from plc.reports.comparison import OUTCOMES, Comparison
 from plc.reports.document import Block, Cell, Figure, Items, Paragraph, Table
+from plc.reports.figures.differences import score_against_time
 from plc.reports.figures.ranks import critical_difference, interleaves, pairwise_matrix
-from plc.reports.figures.scores import score_against_time
 from plc.reports.metrics import METRICS
 from plc.reports.sections.answer import pivotal_datasets
 from plc.reports.sections.per_dataset import ZERO_ERROR, equivalence
-from plc.reports.statistics import maximal_cliques
+from plc.reports.statistics import ROUNDING, maximal_cliques
 from plc.reports.wording import (
     capital,
     count,
@@ -104,7 +104,8 @@ def _positive_classes(c: Comparison) -> Iterator[str]:
 
 
 def against_reference(c: Comparison) -> Iterator[Block]:
-    table, metric = c.versus, c.metric
+    table = c.versus
+    metric = c.metric
     rows = {
         pair.Index: {
             ("", "Datasets"): str(pair.datasets),
@@ -148,8 +149,9 @@ def against_reference(c: Comparison) -> Iterator[Block]:
 def leader_without_each(c: Comparison) -> Iterator[Block]:
     """Whether the best mean rests on one dataset."""
     merit = c.metric.sign * c.means.dropna()
-    leader, without = merit.sum().idxmax(), merit.sum() - merit
-    overtaken = without[without.max(axis=1) > without[leader] + 1e-12].idxmax(axis=1)
+    leader = merit.sum().idxmax()
+    without = merit.sum() - merit
+    overtaken = without[without.max(axis=1) > without[leader] + ROUNDING].idxmax(axis=1)
     if len(merit) > 1 and len(overtaken):
         changes = [
             f"to {method} without {listing(rows.index, 'or', 4)}"
@@ -172,7 +174,8 @@ def diagrams(c: Comparison) -> Iterator[Block]:
     if len(c.methods) > MAX_DRAWN_METHODS or len(bars := cliques(c)) > MAX_BARS:
         yield Paragraph("There are too many methods or groups of them for legible diagrams.")
         return
-    metric, n_pairs = c.metric, len(c.methods) * (len(c.methods) - 1) // 2
+    metric = c.metric
+    n_pairs = len(c.methods) * (len(c.methods) - 1) // 2
     test = f"Wilcoxon's test, Holm's correction over {count(n_pairs, 'pair')}, α = {c.alpha:g}"
     caption = (
         f"Critical-difference diagram of the mean ranks over {c.scope()}. The methods dotted on "
@@ -216,7 +219,8 @@ def pairs_data(c: Comparison) -> pd.DataFrame:
 
 def pairs_table(c: Comparison, name: str = "pairs", lead: str = "", holm: bool = True) -> Table:
     """The paper's Table 3, for any study."""
-    data, metric = pairs_data(c), c.metric
+    data = pairs_data(c)
+    metric = c.metric
     means = (c.ranking["mean"] * metric.scale).map(partial(number, digits=metric.digits))
     rows: dict[tuple[str, str], dict[str, str | Cell]] = {("Mean", ""): dict(means)}
     for pair in data.itertuples():

@@ -7,7 +7,7 @@ import pandas as pd
 
 from plc.reports.comparison import Comparison
 from plc.reports.document import Block, Figure, Heading, Table
-from plc.reports.figures.curves import curves
+from plc.reports.figures.lines import curves
 from plc.reports.metrics import Metric
 from plc.reports.results import ReportSettings, Results
 from plc.reports.wording import capital, count, number, with_error

@@ -8,7 +8,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from plc.reports.document import Block, Cell, Figure, Paragraph, Table
-from plc.reports.figures import diagnosis as drawing
+from plc.reports.figures import roc
 from plc.reports.held_out import HeldOut, interval
 from plc.reports.metrics import METRICS
 from plc.reports.tally import Tally, ratio
@@ -106,7 +106,7 @@ def tradeoffs(held: HeldOut, methods: Sequence[str]) -> Iterator[Figure]:
         f"ROC and precision-recall curves {subject}, from all test predictions together. "
         "Thin and grey: guessing."
     )
-    yield Figure("roc", caption, partial(drawing.roc_and_precision, curves, prevalence))
+    yield Figure("roc", caption, partial(roc.roc_and_precision, curves, prevalence))
 
 
 def calibration(held: HeldOut, method: str, alpha: float) -> Iterator[Block]:
@@ -144,7 +144,7 @@ def calibration(held: HeldOut, method: str, alpha: float) -> Iterator[Block]:
         f"hold lie on the grey line. Over all test predictions together, the {error.label} is "
         f"{error.show(error.of(tally).item())}."
     )
-    yield Figure("calibration", caption, partial(drawing.calibration, data, *axes))
+    yield Figure("calibration", caption, partial(roc.calibration, data, *axes))
 
 
 def thresholds(held: HeldOut, method: str, alpha: float) -> Table:
@@ -269,7 +269,7 @@ def _shown_rates(data: pd.DataFrame, names: Sequence[str]) -> pd.DataFrame:
     return shown
 
 
-def _tradeoff(tally: Tally, label: int) -> drawing.Tradeoff:
+def _tradeoff(tally: Tally, label: int) -> roc.Tradeoff:
     ranking = tally.ranking(label)
     hits = ranking.positives.cumsum()
     false_alarms = ranking.negatives.cumsum()
@@ -279,6 +279,6 @@ def _tradeoff(tally: Tally, label: int) -> drawing.Tradeoff:
         *(np.searchsorted(so_far, steps * so_far[-1]) for so_far in (hits, false_alarms))
     )
     precision = hits / (hits + false_alarms)
-    return drawing.Tradeoff(
+    return roc.Tradeoff(
         false_alarms[kept] / false_alarms[-1], hits[kept] / hits[-1], precision[kept]
     )

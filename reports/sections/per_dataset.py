@@ -9,7 +9,7 @@ import pandas as pd
 
 from plc.reports.comparison import OUTCOMES, Comparison
 from plc.reports.document import Block, Cell, Figure, Table
-from plc.reports.figures.scores import differences
+from plc.reports.figures.differences import differences
 from plc.reports.statistics import denoise
 from plc.reports.wording import ABSENT, capital, count, number, p_value, signed, with_error
 
@@ -82,7 +82,8 @@ def scores_table(c: Comparison, test: str, as_published: bool = False) -> Table:
 
 
 def difference_figures(c: Comparison, test: str) -> Iterator[Figure]:
-    tests, metric = c.per_dataset(test), c.metric
+    tests = c.per_dataset(test)
+    metric = c.metric
     if tests.empty:
         return
     tests = tests[["difference", "margin", "decision"]] * [metric.scale, metric.scale, 1]
@@ -106,7 +107,8 @@ def difference_figures(c: Comparison, test: str) -> Iterator[Figure]:
 
 def test_tables(c: Comparison, test: str) -> Iterator[Block]:
     """The reference against each rival on each dataset: the test and its posterior."""
-    tests, metric = c.per_dataset(test), c.metric
+    tests = c.per_dataset(test)
+    metric = c.metric
     if len(tests):
         on = f"each method on {c.scope(tests.index.unique('dataset'))}"
         cells = [

@@ -10,7 +10,9 @@ import pandas as pd
 from plc.reports.document import Cell, Table
 from plc.reports.wording import capital, count, listing
 
-HOLDS, FAILS, UNDECIDED = "holds", "does not hold", "undecided"
+HOLDS = "holds"
+FAILS = "does not hold"
+UNDECIDED = "undecided"
 NOT_RUN = "Not measured in this run."
 
 
@@ -49,24 +51,33 @@ def claims_table(claims: Sequence[Claim], scope: str) -> Table:
     return Table("claims", caption, shown, data, note, prose=["Claim", *shown], numbered=False)
 
 
-def tally(claims: Sequence[Claim]) -> Iterator[str]:
-    """The verdicts as sentences. Claims that differ only in their last word are merged."""
-    found = {v: [c.claim for c in claims if c.verdict == v] for v in (HOLDS, FAILS, UNDECIDED)}
-    held, failed, open_ = map(len, found.values())
-    yield (
-        f"Of {count(len(claims), 'claim')} checked, {held} hold{'s' * (held == 1)}, {failed} "
-        f"do{'es' * (failed == 1)} not, and {open_} {'is' if open_ == 1 else 'are'} undecided."
+def verdict_sentences(claims: Sequence[Claim]) -> Iterator[str]:
+    held, failed, undecided = (
+        [claim.claim for claim in claims if claim.verdict == kind]
+        for kind in (HOLDS, FAILS, UNDECIDED)
     )
-    for opening, link, word, texts in zip(
-        ("It holds", "It does not hold", "It is undecided"),
-        ("that", "that", "whether"),
-        ("and", "or", "or"),
-        found.values(),
-        strict=True,
-    ):
-        endings = defaultdict(list)
-        for stem, _, ending in (text.rpartition(" ") for text in texts):
-            endings[stem].append(ending)
-        if clauses := [f"{link} {stem} {listing(ends, word)}" for stem, ends in endings.items()]:
-            last = f", {word} {clauses.pop()}" if len(clauses) > 1 else ""
-            yield f"{opening} {', '.join(clauses)}{last}."
+    yield (
+        f"Of {count(len(claims), 'claim')} checked, {_with_verb(held, 'holds', 'hold')}, "
+        f"{_with_verb(failed, 'does', 'do')} not, and {_with_verb(undecided, 'is', 'are')} "
+        "undecided."
+    )
+    if held:
+        yield f"It holds {_clauses(held, 'that', 'and')}."
+    if failed:
+        yield f"It does not hold {_clauses(failed, 'that', 'or')}."
+    if undecided:
+        yield f"It is undecided {_clauses(undecided, 'whether', 'or')}."
+
+
+def _with_verb(claims: Sequence[str], singular: str, plural: str) -> str:
+    return f"{len(claims)} {singular if len(claims) == 1 else plural}"
+
+
+def _clauses(claims: Sequence[str], link: str, conjunction: str) -> str:
+    """Claims that differ only in their last word are merged."""
+    endings = defaultdict(list)
+    for claim in claims:
+        stem, _, ending = claim.rpartition(" ")
+        endings[stem].append(ending)
+    *first, last = (f"{link} {stem} {listing(ends, conjunction)}" for stem, ends in endings.items())
+    return f"{', '.join(first)}, {conjunction} {last}" if first else last

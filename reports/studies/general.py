@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from plc.reports.comparison import Comparison
 from plc.reports.document import Block, Document, Heading
 from plc.reports.results import ReportSettings, Results
-from plc.reports.sections import across, curves, materials, per_dataset, tuning
+from plc.reports.sections import across, chosen, curves, materials, per_dataset
 from plc.reports.sections.answer import answer, coverage
 from plc.reports.studies.one_table import OneTable
 
@@ -34,7 +34,7 @@ def document(results: Results, settings: ReportSettings) -> Document:
         *materials.gaps(results),
         *main,
         *curves.learning_curves(results, settings),
-        *tuning.choices(full),
+        *chosen.tuning_table(full),
         *materials.regions(results),
         *behind,
         *_error_ratios(c),

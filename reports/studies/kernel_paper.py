@@ -15,7 +15,7 @@ from plc.reports.sections import across, materials, per_dataset
 from plc.reports.sections.answer import coverage
 from plc.reports.statistics import denoise
 from plc.reports.studies import general
-from plc.reports.studies.claims import Claim, beats, beats_rule, claims_table, tally
+from plc.reports.studies.claims import Claim, beats, beats_rule, claims_table, verdict_sentences
 from plc.reports.wording import count, listing, number, p_equals, signed, with_error
 
 # The paper's name for the data of each of ours: both readings of its mixture face one figure.
@@ -63,7 +63,9 @@ def document(results: Results, settings: ReportSettings) -> Document:
         *materials.data_and_methods(results, free, [settings.test], across=False),
     ]
     title = "Does it hold? Kernel and classical methods in supervised learning"
-    return Document(title, [*_answer(c, table.data), *tally(claims), *coverage(c)], blocks)
+    return Document(
+        title, [*_answer(c, table.data), *verdict_sentences(claims), *coverage(c)], blocks
+    )
 
 
 def _choices(results: Results, c: Comparison, datasets: list[str]) -> Iterator[str]:
@@ -99,7 +101,8 @@ def _claim(
     tests = c.per_dataset(c.settings.test)
     if (name, rival) not in tests.index:
         return claim
-    test, rows = tests.loc[name, rival], errors.loc[name]
+    test = tests.loc[name, rival]
+    rows = errors.loc[name]
     ours = (
         f"{rows['KD'].mean():.1f}% against {rows[rival].mean():.1f}%; lower in "
         f"{(rows['KD'] < rows[rival]).sum()} and higher in {(rows['KD'] > rows[rival]).sum()} of "

@@ -20,7 +20,8 @@ from plc.reports.studies.claims import claims_table
 from plc.reports.studies.plc_claims import SWEEPS_RULE, converges
 from plc.reports.wording import count, listing, number, p_value, record, signed, with_error
 
-BASE, AS_PRINTED = "plc", "as printed"
+BASE = "plc"
+AS_PRINTED = "as printed"
 CHOICES = {
     "smoothing": "Smoothing λ",
     "n_neighbors": "Neighbours K",
@@ -77,7 +78,8 @@ def _variants(methods: pd.DataFrame, c: Comparison) -> pd.DataFrame:
         for row in methods.itertuples()
         if row.method in c.methods
     }
-    base, rows = settings[BASE], []
+    base = settings[BASE]
+    rows = []
     for key, choice in CHOICES.items():
         varied = [
             m for m, s in settings.items() if s[key] != base[key] and {**s, key: base[key]} == base
@@ -178,7 +180,8 @@ def _as_printed(c: Comparison, printed: str) -> Iterator[Block]:
 
 
 def _answer(variants: pd.DataFrame, c: Comparison, printed: list[str]) -> Iterator[str]:
-    metric, changed = c.metric, variants[~variants["base"]]
+    metric = c.metric
+    changed = variants[~variants["base"]]
     yield (
         f"On {c.scope()}, PLC's base setting has a mean {metric.label} of "
         f"{metric.show(c.ranking['mean'][BASE])}. Changing one choice at a time moves it by "

@@ -13,8 +13,12 @@ from plc.reports.studies.claims import FAILS, UNDECIDED, Claim, beats, beats_rul
 from plc.reports.wording import count, listing, ordinal, p_equals, record, signed, significant
 
 FIXED_K = published.NAMES["plc_fixed_k"]
-MUCH_FASTER, HARDLY_FASTER = 10, 2
-FEW_SWEEPS, MANY_SWEEPS, STRAY_FITS = 10, 20, 0.05
+# The paper's words have no figures, so these are our readings. The report prints them.
+MUCH_FASTER = 10
+HARDLY_FASTER = 2
+FEW_SWEEPS = 10
+MANY_SWEEPS = 20
+STRAY_FITS = 0.05  # the share that may fail to converge before the claim does
 SWEEPS_RULE = (
     f"Converges in a few sweeps: holds if every fit converges and the median is at most "
     f"{FEW_SWEEPS} sweeps. Does not hold if over {STRAY_FITS:.0%} of fits reach the limit, or the "
@@ -94,7 +98,8 @@ def _only_gpco(ours: Comparison, paper: Comparison) -> Claim:
     claim = Claim("only GPCo is significantly better than PLC", describe(paper))
     if set(ours.methods) != set(paper.methods):
         return claim
-    better, gpco = set(ours.versus.index[ours.versus["decision"] < 0]), ours.versus.loc["GPCo"]
+    better = set(ours.versus.index[ours.versus["decision"] < 0])
+    gpco = ours.versus.loc["GPCo"]
     reverse = pd.Series({"decision": -gpco.decision, "better": gpco.worse})
     fails = bool(better - {"GPCo"}) or beats(reverse, ours.alpha) == FAILS
     return replace(
@@ -161,12 +166,14 @@ def converges(cells: pd.DataFrame, text: str) -> Claim:
     fits = cells.reindex(columns=["n_iter", "converged"]).dropna().astype(float)
     if fits.empty:
         return claim
-    median, stray = fits["n_iter"].median(), 1 - fits["converged"].mean()
+    median = fits["n_iter"].median()
+    stray = 1 - fits["converged"].mean()
     ours = (
         f"{fits['converged'].sum():.0f} of {count(len(fits), 'fit')} converged; the median is "
         f"{median:g} sweeps and the most {fits['n_iter'].max():g}."
     )
-    holds, fails = stray == 0 and median <= FEW_SWEEPS, stray > STRAY_FITS or median > MANY_SWEEPS
+    holds = stray == 0 and median <= FEW_SWEEPS
+    fails = stray > STRAY_FITS or median > MANY_SWEEPS
     return replace(claim, ours=ours, verdict=verdict(holds, fails))
 
 
@@ -179,7 +186,8 @@ def _variable_k(results: Results, ours: Comparison) -> Iterator[Claim]:
         accuracy = replace(accuracy, ours=_evidence(c, FIXED_K), verdict=judged)
         means = c.grid.mean_of("objective").dropna()
         if len(gains := means["PLC"] - means[FIXED_K]):
-            (p,), (side,) = statistics.wilcoxon([gains]), statistics.signed_rank_direction([gains])
+            (p,) = statistics.wilcoxon([gains])
+            (side,) = statistics.signed_rank_direction([gains])
             text = (
                 f"Higher on {(gains > 0).sum()} of {count(len(gains), 'dataset')}, {p_equals(p)}; "
                 f"{signed(gains.mean(), 3)} per row."

@@ -16,7 +16,7 @@ from plc.reports.score_files import tidy_scores
 from plc.reports.sections import across, materials, per_dataset
 from plc.reports.sections.answer import coverage, power
 from plc.reports.studies import general, plc_choices, plc_claims, plc_tables
-from plc.reports.studies.claims import claims_table, tally
+from plc.reports.studies.claims import claims_table, verdict_sentences
 from plc.reports.wording import listing, signed
 
 
@@ -65,7 +65,9 @@ def document(results: Results, settings: ReportSettings) -> Document:
         "points."
     )
     title = "Does it hold? Pattern classification using a penalized likelihood method"
-    return Document(title, [agreement, *tally(claims), *power(ours), *coverage(c)], blocks)
+    return Document(
+        title, [agreement, *verdict_sentences(claims), *power(ours), *coverage(c)], blocks
+    )
 
 
 def _like_for_like(

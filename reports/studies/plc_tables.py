@@ -25,7 +25,8 @@ def datasets_table(datasets: pd.DataFrame, c: Comparison) -> Table:
         ("Attributes", "n_features", "n_attributes"),
         ("Patterns", "n_rows", "n_patterns"),
     ):
-        data[f"{ours}_difference"] = difference = data[ours] - data[f"published_{theirs}"]
+        difference = data[ours] - data[f"published_{theirs}"]
+        data[f"{ours}_difference"] = difference
         shown[group, "Ours"] = data[ours].astype(str)
         shown[group, "Paper"] = data[f"published_{theirs}"].astype(str)
         shown[group, "Diff."] = difference.map(lambda value: signed(value, 0))
@@ -130,7 +131,8 @@ def marks(c: Comparison) -> Iterator[Block]:
 
 def pairs_tables(ours: Comparison, paper: Comparison) -> Iterator[Table]:
     """Table 3. The published side is as printed if we cover it all, and else from Table 2."""
-    means, theirs = paper.ranking["mean"] * 100, paper.pairs
+    means = paper.ranking["mean"] * 100
+    theirs = paper.pairs
     source = "The paper's side is recomputed from its Table 2 on these datasets."
     if ours.means.count().min() == len(published.table("plc_table1")):
         means = published.table("plc_table3_means").set_index("method")["mean_accuracy"]

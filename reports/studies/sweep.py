@@ -9,11 +9,10 @@ from plc.reports.document import Block, Document, Paragraph, Table
 from plc.reports.metrics import Metric
 from plc.reports.results import ReportSettings, Results
 from plc.reports.sections import curves
+from plc.reports.statistics import ROUNDING
 from plc.reports.wording import capital, count, listing
 
 Point = tuple[Mapping[str, str], Results]  # the swept values, and what came of them
-
-_ROUNDING = 1e-12
 
 
 def document(points: Sequence[Point], settings: ReportSettings) -> Document:
@@ -70,7 +69,7 @@ def _answer(overall: pd.DataFrame, columns: list[str], metric: Metric, scope: st
         ordered = rows.sort_values("mean", ascending=metric.sign > 0, kind="stable")
         worst = ordered.iloc[0]
         best = ordered.iloc[-1]
-        if abs(best["mean"] - worst["mean"]) < _ROUNDING:
+        if abs(best["mean"] - worst["mean"]) < ROUNDING:
             unchanged.append(str(method))
             continue
         yield (

@@ -8,7 +8,14 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
-from plc.reports.figures.canvas import LINE, WIDTH, legend_below, line_styles, panels
+from plc.reports.figures.canvas import (
+    LINE,
+    WIDTH,
+    Margins,
+    legend_below,
+    line_styles,
+    panels,
+)
 from plc.reports.wording import label
 
 if TYPE_CHECKING:
@@ -27,7 +34,7 @@ def curves(points: pd.DataFrame, x_label: str, y_label: str) -> Figure:
     columns = min(_COLUMNS, len(by_panel))
     size = (4.6, 2.4) if columns == 1 else ((WIDTH - 0.25) / columns - 0.45, 1.45)
     legend_height = LINE * 1.4 * np.ceil(len(styles) / 3) + 0.1
-    margins = (0.65, 0.15, 0.25, 0.45 + legend_height)
+    margins = Margins(0.65, 0.15, 0.25, 0.45 + legend_height)
     figure, grid = panels(len(by_panel), columns, size, margins, gap=(0.45, 0.5))
     for axes, (title, panel) in zip(grid, by_panel, strict=True):
         places = _place(axes, panel["x"])

@@ -14,7 +14,7 @@ from plc.reports.wording import ABSENT, listing
 _MOSTLY = 0.5  # of a dataset's splits
 
 
-def choices(results: Results) -> Iterator[Block]:
+def tuning_table(results: Results) -> Iterator[Block]:
     if results.methods is None or "space" not in results.methods or "chosen" not in results.scores:
         return
     spaces = dict(zip(results.methods["method"], results.methods["space"], strict=True))

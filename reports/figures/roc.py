@@ -9,7 +9,15 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from plc.reports.figures.canvas import BLUE, GREY, LINE, legend_below, line_styles, panels
+from plc.reports.figures.canvas import (
+    BLUE,
+    GREY,
+    LINE,
+    Margins,
+    legend_below,
+    line_styles,
+    panels,
+)
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -29,7 +37,7 @@ class Tradeoff(NamedTuple):
 
 def roc_and_precision(tradeoffs: Mapping[str, Tradeoff], prevalence: float | None) -> Figure:
     legend_height = LINE * 1.4 * np.ceil(len(tradeoffs) / 3) + 0.1
-    margins = (0.5, 0.15, 0.25, 0.42 + legend_height)
+    margins = Margins(0.5, 0.15, 0.25, 0.42 + legend_height)
     figure, (roc, precision) = panels(2, 2, (_SIDE, _SIDE), margins, gap=(0.65, 0))
     styles = dict(zip(tradeoffs, line_styles(markers=False), strict=False))
     for name, rates in tradeoffs.items():
@@ -48,7 +56,7 @@ def roc_and_precision(tradeoffs: Mapping[str, Tradeoff], prevalence: float | Non
 
 def calibration(bins: pd.DataFrame, x_label: str, y_label: str) -> Figure:
     """`bins` has the columns predicted, observed, low and high."""
-    figure, (axes,) = panels(1, 1, (_SIDE, _SIDE), (0.55, 0.25, 0.12, 0.45))
+    figure, (axes,) = panels(1, 1, (_SIDE, _SIDE), Margins(0.55, 0.25, 0.12, 0.45))
     reach = min(1.15 * bins[["predicted", "observed", "high"]].max(axis=None), 1)
     axes.plot([0, 1], [0, 1], **_CHANCE)
     axes.vlines(bins["predicted"], bins["low"], bins["high"], color=BLUE, linewidth=0.8)

@@ -3,16 +3,13 @@
 import re
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any
 
-from plc.reports import Report, ReportSettings, Results
+from plc.reports import Report, ReportSettings
 from plc.reports.folder import Folder
 from plc.reports.studies import sweep
 
-FOLDER = "sweep"  # beside the folders of the points
+SWEEP_FOLDER = "sweep"  # beside the folders of the points
 _LONGEST_NAME = 150  # of a folder: well within every file system's limit
-
-Point = tuple[Mapping[str, Any], Results]  # the swept values, and what came of them
 
 
 def point_folder(values: Mapping[str, str]) -> str:
@@ -20,10 +17,12 @@ def point_folder(values: Mapping[str, str]) -> str:
     return re.sub(r"[^\w=,.-]+", "_", label)[:_LONGEST_NAME]
 
 
-def write_sweep(points: Sequence[Point], settings: ReportSettings, path: Path | None) -> Report:
+def write_sweep(
+    points: Sequence[sweep.Point], settings: ReportSettings, path: Path | None
+) -> Report:
     report = Report(sweep.document(points, settings))
     if path is not None:
-        folder = Folder(path / FOLDER)
+        folder = Folder(path / SWEEP_FOLDER)
         report.write(folder)
         folder.finish({})
     return report
