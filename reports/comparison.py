@@ -8,12 +8,15 @@ import pandas as pd
 
 from plc.reports import statistics
 from plc.reports.grid import Grid
+from plc.reports.held_out import HeldOut
 from plc.reports.metrics import find_metric
 from plc.reports.results import ReportSettings, Results
-from plc.reports.wording import count
+from plc.reports.wording import count, listing
 
 MAX_METHODS = 100
 LEAVE_ONE_OUT_BUDGET = 2e7  # pairs times datasets squared: about two seconds
+TEST_NAMES = {"paired": "paired t-test", "corrected": "corrected resampled t-test"}
+GUESSER = "DummyClassifier"  # it is the score to beat, and no candidate for the best method
 OUTCOMES = ["better", "equivalent", "worse"]
 
 
@@ -30,21 +33,25 @@ class Comparison:
         Whether the reference was named in advance, and not picked for coming first.
     """
 
-    def __init__(
-        self, results: Results, settings: ReportSettings, independent: Collection[str] = ()
-    ):
-        scores, self.missing = results.scores, results.missing
+    def __init__(self, results: Results, settings: ReportSettings) -> None:
+        scores = results.scores
         if (found := scores["method"].nunique()) > MAX_METHODS:
             raise ValueError(f"A report compares at most {MAX_METHODS} methods; found {found}.")
         metric = find_metric(settings.metric, settings.direction)
-        self.grid = grid = Grid(scores, metric, independent)
-        self.settings, self.metric, self.alpha = settings, grid.metric, settings.alpha
+        grid = Grid(scores, metric, _drawn_afresh(results))
+        self.grid = grid
+        self.results = results
+        self.missing = results.missing
+        self.settings = settings
+        self.metric = grid.metric
+        self.alpha = settings.alpha
         named = None if settings.reference is None else str(settings.reference)
         if named not in (None, *grid.methods):
             raise ValueError(
                 f"report.reference is {named!r}; choose from {', '.join(grid.methods)}."
             )
 
+        # Drop the method with the fewest results, until some dataset has all the others.
         means = grid.means
         while len(means.columns) and means.dropna().empty:
             means = means.drop(columns=means.count().sort_index().idxmin())
@@ -60,10 +67,79 @@ class Comparison:
     def several_datasets(self) -> bool:
         return len(self.means.dropna(how="all")) > 1
 
+    @cached_property
+    def contenders(self) -> list[str]:
+        """The methods that learn from the columns, best first; or all, if none does."""
+        methods = self.results.methods
+        guessers = (
+            [] if methods is None else methods["method"][methods["estimator"].str.endswith(GUESSER)]
+        )
+        ranked = list(self.ranking.index)
+        return [name for name in ranked if name not in set(guessers)] or ranked
+
+    @property
+    def best(self) -> str:
+        return self.contenders[0]
+
+    @cached_property
+    def resampled(self) -> dict[str, HeldOut]:
+        """The datasets with one split, whose errors and tests come from resampling its rows."""
+        single = self.grid.n_splits.index[self.grid.n_splits == 1]
+        return {
+            name: self.results.held_out[name] for name in single if name in self.results.held_out
+        }
+
+    @cached_property
+    def standard_errors(self) -> pd.DataFrame:
+        """Of the means. They allow for the splits' overlap as Nadeau and Bengio's test does."""
+        n_splits = self.grid.n_splits
+        inflation = np.sqrt(1 + n_splits * self.grid.overlap.where(n_splits > 1).fillna(0))
+        errors = self.grid.plain_errors.mul(inflation, axis=0)
+        for name, held in self.resampled.items():
+            for method in self.grid.means.loc[name].dropna().index:
+                errors.loc[name, method] = pd.Series(held.scores(self.metric, method).draws).std()
+        return errors
+
+    @property
+    def errors_note(self) -> str:
+        """What the standard errors are, if they were computed here."""
+        overlap = self.grid.overlap[self.grid.n_splits > 1]
+        ways = []
+        if (overlap > 0).any():
+            ways.append("allow for the overlap of the splits")
+        if overlap.isna().any():
+            ways.append("are too small if the splits overlap, since their sizes are not given")
+        if self.resampled:
+            ways.append(f"come from resampling the test {self._units} of a single split")
+        return f"Standard errors {listing(ways, 'or')}." if ways else ""
+
+    def test_name(self, test: str) -> str:
+        bootstrap = f"paired bootstrap of the test {self._units}"
+        if not self.resampled:
+            return TEST_NAMES[test]
+        if self.grid.n_splits.max() == 1:
+            return bootstrap
+        return f"{TEST_NAMES[test]} or, for a single split, the {bootstrap}"
+
+    @property
+    def why_untested(self) -> str:
+        if self.grid.n_splits.max() < 2:
+            return "Tests on single datasets need the scores of two or more splits."
+        return (
+            "The corrected test on single datasets needs the columns n_train and n_test: add them, "
+            "or set report.test=paired if the splits do not overlap."
+        )
+
+    @property
+    def _units(self) -> str:
+        return listing(sorted({held.unit_name for held in self.resampled.values()})[::-1], "or")
+
     def scope(self, datasets: Collection[str] | None = None) -> str:
         """How many of the study's datasets a table covers. By default, the complete ones."""
         n = len(self.complete if datasets is None else datasets)
         total = len(self.grid.datasets) + len(self.missing)
+        if n == total == 1:
+            return self.grid.datasets[0]
         return count(n, "dataset") if n == total else f"{n} of the {total} datasets"
 
     @cached_property
@@ -71,13 +147,14 @@ class Comparison:
         """At [i, j, d], how far method i is ahead of method j on dataset d."""
         means = self.means.to_numpy().T
         gains = statistics.denoise(self.metric.sign * (means[:, None] - means))
-        if self.grid.counts_errors:
+        if self.grid.counts_errors:  # ties are decided on whole numbers
             totals = self.grid.mean_of("n_errors")[self.methods].to_numpy().T
             gains[totals[:, None] == totals] = 0
         return gains
 
     @cached_property
     def ranks(self) -> pd.DataFrame:
+        # From the middle rank, each win moves a method up by a half, and each loss down.
         ranks = (len(self.methods) + 1 - np.sign(self.gains).sum(axis=1)) / 2
         return pd.DataFrame(ranks.T, self.means.index, self.methods).loc[self.complete]
 
@@ -101,15 +178,17 @@ class Comparison:
         n = len(self.methods)
         gains = self.gains.reshape(n * n, -1)
         errors, zero = (frame[self.methods].to_numpy().T for frame in self.grid.errors())
-        upper = np.triu_indices(n, 1)
+        log_ratios = pd.DataFrame(np.log(errors[:, None] / errors).reshape(n * n, -1))
+        upper = np.triu_indices(n, 1)  # each pair is tested once, and mirrored below
         p, adjusted = np.ones((2, n, n))
         p[upper] = statistics.wilcoxon(self.gains[upper])
         adjusted[upper] = statistics.holm(p[upper])
-        wins, losses = (gains > 0).sum(axis=1), (gains < 0).sum(axis=1)
+        wins = (gains > 0).sum(axis=1)
+        losses = (gains < 0).sum(axis=1)
         columns = {
             "datasets": np.isfinite(gains).sum(axis=1),
             "gain": np.nanmean(gains, axis=1),
-            "error_ratio": np.exp(np.nanmean(np.log(errors[:, None] / errors), axis=2)).ravel(),
+            "error_ratio": np.exp(log_ratios.mean(axis=1).to_numpy()),
             "zero_error": ((zero[:, None] | zero) & np.isfinite(self.gains)).any(axis=2).ravel(),
             "wins": wins,
             "ties": (gains == 0).sum(axis=1),
@@ -187,12 +266,28 @@ class Comparison:
             for dataset, rows in gains.groupby("dataset")
             if len(rows) > 1 and pd.notna(overlap[dataset])
         }
+        for dataset, held in self.resampled.items():
+            if dataset in gains.index:
+                results[dataset] = self._bootstrap_tests(held, gains.loc[dataset].iloc[0].dropna())
+        results = {dataset: table for dataset, table in results.items() if len(table)}
         if not results:
             return pd.DataFrame()
         order = [dataset for dataset in self.grid.datasets if dataset in results]
         table = pd.concat(results, keys=order, names=["dataset", "rival"]).dropna()
         decision = np.sign(table["difference"]).where(table["p"] < self.alpha, 0)
         return table.assign(decision=decision.astype(int))
+
+    def _bootstrap_tests(self, held: HeldOut, gains: pd.Series) -> pd.DataFrame:
+        if gains.empty or held.n_units < 2:
+            return pd.DataFrame()
+        own = held.scores(self.metric, self.reference).draws
+        draws = pd.DataFrame(
+            {rival: own - held.scores(self.metric, rival).draws for rival in gains.index}
+        )
+        tests = statistics.test_of_mean(
+            gains.to_numpy(), draws.std().to_numpy(), held.n_units, self.alpha, self.settings.rope
+        )
+        return pd.DataFrame(tests, gains.index)
 
     def split_ratios(self) -> pd.DataFrame:
         """Eq. 18: on each dataset, the geometric mean over splits of reference over rival error."""
@@ -204,3 +299,16 @@ class Comparison:
             "zero_error": zero.groupby("dataset").any().stack(),
         }
         return pd.DataFrame(columns).rename_axis(["dataset", "rival"]).dropna()
+
+
+def best_method(results: Results, settings: ReportSettings) -> str | None:
+    """The method that a report puts first, guessing aside. None if no method has a result."""
+    c = Comparison(results.at_full_size(), settings)
+    return c.best if c.methods else None
+
+
+def _drawn_afresh(results: Results) -> list[str]:
+    datasets = results.datasets
+    if datasets is None or "redrawn" not in datasets:
+        return []
+    return list(datasets["dataset"][datasets["redrawn"]])
