@@ -31,8 +31,10 @@ RIVALS = [
 ]
 VARIANTS: dict[str, dict[str, Any]] = {
     "No trend": {"trend": False},
-    "No conjunctions": {"depths": None},
-    "One depth, 5": {"depths": 5},
+    "No conjunctions": {"depths": None, "grid_depths": None},
+    "No shallow trees": {"depths": 10},
+    "No deep trees": {"depths": 2},
+    "No grids": {"grid_depths": None},
     "No crossings": {"max_crossings": 0},
     "No vote": {"learn_metric": False},
     "No graph": {"graph": False},

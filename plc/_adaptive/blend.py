@@ -10,7 +10,7 @@ from scipy.special import expit, softmax
 from plc._adaptive.training import TrainingSet, as_scores, log_losses
 
 # The penalties decide where rows are few or separable.
-_BALANCE_PENALTY = 8.0  # on trusting one part more than another
+_BALANCE_PENALTY = 20.0  # on trusting one part more than another
 _TOTAL_PENALTY = 0.1  # on trusting them all more, or less
 _INTERCEPT_PENALTY = 10.0
 

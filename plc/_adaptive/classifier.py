@@ -21,6 +21,7 @@ from plc._adaptive.explanation import (
     row_shares,
 )
 from plc._adaptive.graph import SMOOTHINGS, Graph
+from plc._adaptive.growth import Shape
 from plc._adaptive.intake import Intake, Rows, as_table, take_rows
 from plc._adaptive.model import AdaptiveModel
 from plc._adaptive.training import as_logits, gather, scored
@@ -49,7 +50,7 @@ class AdaptivePLCClassifier(Classifier):
     n_neighbors : int, default=24
         The edges of each row in the graph. Clamped to the number of other rows.
     smoothing : float or "auto", default="auto"
-        The weight λ of the graph's roughness penalty. "auto" chooses by 5-fold validation.
+        The weight λ of the graph's roughness penalty. "auto" chooses by the held-out loss.
     trend : bool, default=True
         Whether to fit the trend.
     learn_metric : bool, default=True
@@ -59,8 +60,10 @@ class AdaptivePLCClassifier(Classifier):
         Whether to weigh the graph's edges; without it, they are equal.
     graph : bool, default=True
         Whether to fit the graph.
-    depths : int, sequence of int or None, default=(3, 10)
+    depths : int, sequence of int or None, default=(2, 10)
         The most thresholds in a conjunction, for each series of trees. None grows no trees.
+    grid_depths : int, sequence of int or None, default=8
+        The same for grids: trees in which all nodes of a level share one threshold.
     max_crossings : int, default=30
         How many pairs and triples of large categories the trees get as categories of their own.
     twins : bool, default=True
@@ -111,7 +114,8 @@ class AdaptivePLCClassifier(Classifier):
         learn_metric: bool = True,
         learn_edges: bool = True,
         graph: bool = True,
-        depths: int | tuple[int, ...] | None = (3, 10),
+        depths: int | tuple[int, ...] | None = (2, 10),
+        grid_depths: int | tuple[int, ...] | None = 8,
         max_crossings: int = 30,
         twins: bool = True,
         class_weight: dict | str | None = None,
@@ -125,6 +129,7 @@ class AdaptivePLCClassifier(Classifier):
         self.learn_edges = learn_edges
         self.graph = graph
         self.depths = depths
+        self.grid_depths = grid_depths
         self.max_crossings = max_crossings
         self.twins = twins
         self.class_weight = class_weight
@@ -277,10 +282,11 @@ class AdaptivePLCClassifier(Classifier):
             weighted=check.flag("learn_edges", self.learn_edges),
         )
         max_crossings = check.count("max_crossings", self.max_crossings, least=0)
-        depths = _depths(self.depths)
+        shapes = [Shape(depth, grid=False) for depth in _depths("depths", self.depths)]
+        shapes += [Shape(depth, grid=True) for depth in _depths("grid_depths", self.grid_depths)]
         return AdaptiveModel(
             trend=Trend() if check.flag("trend", self.trend) else None,
-            conjunctions=Conjunctions(depths, max_crossings) if depths else None,
+            conjunctions=Conjunctions(tuple(shapes), max_crossings) if shapes else None,
             vote=Vote() if check.flag("learn_metric", self.learn_metric) else None,
             graph=graph if check.flag("graph", self.graph) else None,
             # With groups, equal rows of different groups already meet in validation.
@@ -348,11 +354,11 @@ def _row_weights(sample_weight: ArrayLike | None, n_rows: int) -> NDArray:
     return weights
 
 
-def _depths(depths: Any) -> tuple[int, ...]:
+def _depths(name: str, depths: Any) -> tuple[int, ...]:
     if depths is None:
         return ()
     items = np.ravel(np.array(depths, dtype=object)).tolist()
-    counts = sorted({check.count("depths", depth) for depth in items})
+    counts = sorted({check.count(name, depth) for depth in items})
     if not counts or counts[-1] > _MAX_DEPTH:
-        raise ValueError(f"depths must be None, or from 1 to {_MAX_DEPTH}; got {depths!r}.")
+        raise ValueError(f"{name} must be None, or from 1 to {_MAX_DEPTH}; got {depths!r}.")
     return tuple(counts)

@@ -1,4 +1,4 @@
-"""Conjunctions of thresholds, grown as trees: one series for each depth and fold."""
+"""Conjunctions of thresholds, grown as trees: one series for each shape and fold."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -9,19 +9,18 @@ from numpy.typing import NDArray
 
 from plc._adaptive.bins import Bins, Views
 from plc._adaptive.features import LANES, Effects, Features, for_queries
-from plc._adaptive.growth import Nodes, Problem, add_trees, grow
+from plc._adaptive.growth import Nodes, Problem, Shape, add_trees, grow
 from plc._adaptive.patience import Patience
 from plc._adaptive.training import TrainingSet, as_scores, log_losses
 from plc._core.threads import map_blocks
 
 _TREES_PER_ROUND = 10
 _MAX_TREES = 2000
-_RATE_TIMES_DEPTH = 0.36  # a shallow tree can take a longer step
+_RATE_TIMES_DEPTH = 0.3  # a shallow tree can take a longer step
 _MAX_RATE = 0.3
-_TRAVEL = 40.0  # where few trees can be afforded, their rates still add up to this
-# The work allowed for one depth. A unit is a row passing a node of LANES features.
-_WORK_PER_ROW = 50_000
-_MIN_WORK = 4e7
+_TRAVEL = 30.0  # where few trees can be afforded, their rates still add up to this
+# The work allowed for one shape. A unit is a row passing a node of LANES features.
+_WORK_PER_ROW = 12_000  # and fold
 _MAX_WORK = 8e9
 _CLASSES_PER_UNIT = 3
 # Large data gains more from longer series than from more of them: only two folds get any.
@@ -30,7 +29,7 @@ _FEW_FOLDS = 2
 
 
 class Series(NamedTuple):
-    """One fold's trees of one depth."""
+    """One fold's trees of one shape."""
 
     nodes: Nodes
     counts: NDArray  # of each tree's nodes
@@ -38,14 +37,14 @@ class Series(NamedTuple):
 
 @dataclass
 class Conjunctions:
-    """Gives a score for each depth; new rows get the mean over the folds."""
+    """Gives a score for each shape; new rows get the mean over the folds."""
 
-    depths: tuple[int, ...]
+    shapes: tuple[Shape, ...]
     max_crossings: int
 
     @property
     def names(self) -> list[str]:
-        return [f"depth {depth}" for depth in self.depths]
+        return [shape.name for shape in self.shapes]
 
     def fit(
         self, data: TrainingSet, bins: Bins, views: Views, rng: np.random.Generator, n_threads: int
@@ -68,9 +67,9 @@ class Conjunctions:
             folds.append((X, seen, held))
 
         self.series: list[list[Series]] = []
-        self.held_out = np.zeros((len(self.depths), len(data.y), len(self._prior)), np.float32)
-        for depth, held_out in zip(self.depths, self.held_out, strict=True):
-            self.series.append(self._grow(data, folds, depth, held_out, rng, n_threads))
+        self.held_out = np.zeros((len(self.shapes), len(data.y), len(self._prior)), np.float32)
+        for shape, held_out in zip(self.shapes, self.held_out, strict=True):
+            self.series.append(self._grow(data, folds, shape, held_out, rng, n_threads))
         self.held_out = self.held_out[:, : data.n_validated].copy()
         return self
 
@@ -78,7 +77,7 @@ class Conjunctions:
         self,
         data: TrainingSet,
         folds: list[tuple[NDArray, NDArray, NDArray]],
-        depth: int,
+        shape: Shape,
         held_out: NDArray,
         rng: np.random.Generator,
         n_threads: int,
@@ -95,15 +94,15 @@ class Conjunctions:
             )
             for X, seen, _ in folds
         ]
-        n_trees = self._affordable_trees(problems, depth)
-        rate = min(max(_RATE_TIMES_DEPTH / depth, _TRAVEL / n_trees), _MAX_RATE)
+        n_trees = self._affordable_trees(problems, shape.depth)
+        rate = min(max(_RATE_TIMES_DEPTH / shape.depth, _TRAVEL / n_trees), _MAX_RATE)
         rounds: list[list[tuple[Nodes, NDArray]]] = [[] for _ in folds]
         total_weight = sum(data.weights[held].sum() for _, _, held in folds)
 
         def advance(block: slice) -> float:
             fold = block.start
             _, seen, held = folds[fold]
-            rounds[fold].append(grow(problems[fold], _TREES_PER_ROUND, depth, rate))
+            rounds[fold].append(grow(problems[fold], _TREES_PER_ROUND, shape, rate))
             losses = log_losses(problems[fold].scores[len(seen) :], data.y[held])
             return float(data.weights[held] @ losses)
 
@@ -118,7 +117,7 @@ class Conjunctions:
         """By a count of operations, and not by the clock, so that a fit can be repeated."""
         n_rows, width = problems[0].X.shape
         per_row = depth * (1 + min(width / LANES, 8)) / 2 + len(self._prior) / _CLASSES_PER_UNIT + 1
-        allowed = np.clip(_WORK_PER_ROW * n_rows, _MIN_WORK, _MAX_WORK)
+        allowed = min(_WORK_PER_ROW * n_rows * len(problems), _MAX_WORK)
         n_trees = allowed / (len(problems) * n_rows * per_row)
         return int(np.clip(n_trees, _TREES_PER_ROUND, _MAX_TREES))
 
@@ -129,18 +128,18 @@ class Conjunctions:
         return (for_queries(unlabelled, levels, effects) for effects in self.effects)
 
     def scores(self, views: Views, weights: NDArray) -> NDArray:
-        """What the trees add to the class shares' score, with a weight for each depth."""
+        """What the trees add to the class shares' score, with a weight for each shape."""
         total = np.zeros((len(views.bins), len(self._prior)))
         for fold, X in enumerate(self.matrices(views)):
-            for depth, series, weight in zip(self.depths, self.series, weights, strict=True):
+            for shape, series, weight in zip(self.shapes, self.series, weights, strict=True):
                 if weight > 0:
                     steps = np.zeros(total.shape, np.float32)
-                    add_trees(X, series[fold].nodes, 0, series[fold].counts, depth, steps)
+                    add_trees(X, series[fold].nodes, 0, series[fold].counts, shape.depth, steps)
                     total += weight / self.n_folds * steps
         return total
 
     def feature_gains(self, which: int) -> NDArray:
-        """At one depth. Cuts of few rows gain by chance, and count little."""
+        """At one shape. Cuts of few rows gain by chance, and count little."""
         by_feature = np.zeros(len(self.features.owners))
         for (nodes, _), effects in zip(self.series[which], self.effects, strict=True):
             gains = nodes.gains * nodes.sizes

@@ -71,7 +71,7 @@ def column_shares(model: AdaptiveModel, views: Views, directions: NDArray) -> Co
         baseline += weight * directions @ (average - model.prior)
         columns += weight * np.einsum("ijg,ig->ij", by_column, directions)
     if model.conjunctions:
-        trees = share_out(model.conjunctions, model.depth_weights, views, directions)
+        trees = share_out(model.conjunctions, model.shape_weights, views, directions)
         baseline += trees.baseline
         other_pairs = trees.other_pairs
         for key, amounts in trees.by_columns.items():

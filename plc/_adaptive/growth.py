@@ -1,28 +1,30 @@
 """Growing one tree after another, each a Newton step on the penalized likelihood.
 
-A node tries one random cut in every feature. That needs no histograms: a row's features lie side
-by side, and one vector instruction tests many of them.
-
-Indices are unsigned in the inner loops, or numba would check each for being negative.
+In a free tree each node has its own cut. In a grid all nodes of a level share one, so that the
+leaves are the cells of a table.
 """
 
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit, uint32, uint64
+from numba import uint32, uint64
 from numpy.typing import NDArray
 
 from plc._adaptive.arithmetic import exp_of_negative, vectorised
+from plc._adaptive.cuts import LEAF_CUT, MIN_ROWS, PENALTY, choose_cut
 
-#: No feature exceeds this cut. A leaf has it, and is its own left child, so rows stay there.
-LEAF_CUT = 255
-PENALTY = 3.0  # on the square of a leaf's step
 _MAX_STEP = 4.0  # in log odds: where the curvature is tiny, Newton's step overshoots
-_MIN_CURVATURE = 0.1  # of either child
-_MIN_ROWS = 4
 _WINDOW = 256  # the features that a node tries, in wider data
-_CLASS_DRAWS = 4
 _WALK_BLOCK = 256
+
+
+class Shape(NamedTuple):
+    depth: int
+    grid: bool
+
+    @property
+    def name(self) -> str:
+        return f"{'grids' if self.grid else 'trees'} of depth {self.depth}"
 
 
 class Nodes(NamedTuple):
@@ -52,17 +54,17 @@ def empty_nodes(capacity: int, n_scores: int) -> Nodes:
         features=np.empty(capacity, np.uint32),
         cuts=np.empty(capacity, np.uint8),
         lefts=np.empty(capacity, np.uint32),
-        steps=np.empty((capacity, n_scores), np.float32),
+        steps=np.zeros((capacity, n_scores), np.float32),
         sizes=np.empty(capacity, np.float32),
         gains=np.empty(capacity, np.float32),
     )
 
 
-def grow(problem: Problem, n_trees: int, depth: int, rate: float) -> tuple[Nodes, NDArray]:
+def grow(problem: Problem, n_trees: int, shape: Shape, rate: float) -> tuple[Nodes, NDArray]:
     """Add trees to `problem.scores`, and return them with the number of nodes in each."""
     n_rows = len(problem.y)
     n_scores = problem.scores.shape[1]
-    most_nodes = min(2 ** (depth + 1), 2 * n_rows + 1)
+    most_nodes = min(2 ** (shape.depth + 1), shape.depth * n_rows + 1)
     nodes = empty_nodes(n_trees * most_nodes, n_scores)
     counts = np.empty(n_trees, np.int64)
     width = min(problem.X.shape[1], _WINDOW)
@@ -72,11 +74,10 @@ def grow(problem: Problem, n_trees: int, depth: int, rate: float) -> tuple[Nodes
         rows=np.empty(n_rows + 1, np.uint32),
         spare=np.empty(n_rows + 1, np.uint32),
         starts=np.empty(most_nodes, np.int64),
-        depths=np.empty(most_nodes, np.int64),
         cuts=np.empty(width, np.uint8),
-        sums=np.empty((2, max(width, n_scores)), np.float32),
+        sums=np.empty((3, max(width, n_scores)), np.float32),
     )
-    _grow(problem, work, nodes, counts, depth, rate)
+    _grow(problem, work, nodes, counts, shape.depth, shape.grid, rate)
     return Nodes(*(array[: counts.sum()].copy() for array in nodes)), counts
 
 
@@ -88,58 +89,64 @@ class _Work(NamedTuple):
     rows: NDArray  # those of a node lie together
     spare: NDArray
     starts: NDArray  # of each node in `rows`
-    depths: NDArray
     cuts: NDArray  # that a node tries
-    sums: NDArray  # of slopes and of curvatures
+    sums: NDArray  # of slopes, of curvatures and of gains
 
 
 @vectorised
 def _grow(
-    problem: Problem, work: _Work, nodes: Nodes, counts: NDArray, depth: int, rate: float
+    problem: Problem,
+    work: _Work,
+    nodes: Nodes,
+    counts: NDArray,
+    depth: int,
+    grid: bool,
+    rate: float,
 ) -> None:
-    X, tops, y, weights, scores, random_state = problem
-    slopes, curvatures, rows, spare, starts, depths, cuts, sums = work
+    X, tops, y, weights, scores, state = problem
+    slopes, curvatures, rows, spare, starts, cuts, sums = work
     root = np.int64(0)
     for tree in range(len(counts)):
         _derivatives(scores, y, weights, slopes, curvatures)
         for i in range(len(y)):
             rows[i] = i
-        starts[0] = 0
-        depths[0] = 0
         sizes = nodes.sizes[root:]
+        starts[0] = 0
         sizes[0] = len(y)
         n_nodes = 1
-        node = 0
-        while node < n_nodes:
-            members = rows[starts[node] : starts[node] + int(sizes[node])]
+        n_done = 0
+        level = np.int64(-1)
+        while n_done < n_nodes:
+            level += 1
+            level_end = n_nodes
             feature, cut, gain = 0, LEAF_CUT, 0.0
-            if depths[node] < depth and len(members) >= _MIN_ROWS:
-                target = _draw_class(members, y, slopes, random_state)
-                first = _draw(random_state, X.shape[1] - len(cuts) + 1)
-                _draw_cuts(X, tops, members, first, random_state, cuts)
-                best, gain = best_cut(X, members, first, cuts, slopes, curvatures, target, sums)
-                if gain > 0:
-                    feature, cut = first + best, cuts[best]
-            nodes.features[root + node] = feature
-            nodes.cuts[root + node] = cut
-            nodes.gains[root + node] = gain
-            if cut == LEAF_CUT:
-                nodes.lefts[root + node] = node
-                _newton_step(members, slopes, curvatures, rate, sums, nodes.steps[root + node])
-            else:
-                nodes.lefts[root + node] = n_nodes
+            for node in range(n_done, level_end):
+                members = rows[starts[node] : starts[node] + int(sizes[node])]
+                divisible = len(members) >= MIN_ROWS
+                # The first node of a grid's level chooses for them all.
+                if level < depth and (node == n_done if grid else divisible):
+                    served = slice(node, level_end if grid else node + 1)
+                    feature, cut, gain = choose_cut(
+                        X, tops, y, slopes, curvatures,
+                        rows, starts[served], sizes[served], state, cuts, sums,
+                    )  # fmt: skip
+                is_leaf = cut == LEAF_CUT or not divisible
+                nodes.features[root + node] = feature
+                nodes.cuts[root + node] = LEAF_CUT if is_leaf else cut
+                nodes.gains[root + node] = 0 if is_leaf else gain
+                nodes.lefts[root + node] = node if is_leaf else n_nodes
+                if is_leaf:
+                    _newton_step(members, slopes, curvatures, rate, sums, nodes.steps[root + node])
+                    continue
                 n_left = _partition(X, members, feature, cut, spare)
                 starts[n_nodes] = starts[node]
                 starts[n_nodes + 1] = starts[node] + n_left
                 sizes[n_nodes] = n_left
                 sizes[n_nodes + 1] = len(members) - n_left
-                depths[n_nodes] = depths[n_nodes + 1] = depths[node] + 1
-                for g in range(slopes.shape[1]):
-                    nodes.steps[root + node, g] = 0
                 n_nodes += 2
-            node += 1
+            n_done = level_end
         counts[tree] = n_nodes
-        add_trees(X, nodes, root, counts[tree : tree + 1], depths[n_nodes - 1], scores)
+        add_trees(X, nodes, root, counts[tree : tree + 1], level, scores)
         root += n_nodes
 
 
@@ -209,119 +216,6 @@ def _derivatives(
             slopes[i, g] = -weight * chance
             curvatures[i, g] = weight * chance * (one - chance)
         slopes[i, y[i]] += weight
-
-
-@njit(cache=True, nogil=True)
-def _draw(state: NDArray, limit: int) -> int:
-    """A number below `limit`, from Knuth's linear congruential generator."""
-    state[0] = state[0] * uint64(6364136223846793005) + uint64(1442695040888963407)
-    return np.int64(((state[0] >> uint64(32)) * uint64(limit)) >> uint64(32))  # type: ignore
-
-
-@vectorised
-def _draw_class(members: NDArray, y: NDArray, slopes: NDArray, state: NDArray) -> int:
-    """The class that a node's cut should serve: that of the worst fitted of a few of its rows."""
-    target = 0
-    if slopes.shape[1] > 1:
-        worst = -1.0
-        for _ in range(_CLASS_DRAWS):
-            row = members[_draw(state, len(members))]
-            if slopes[row, y[row]] > worst:
-                worst = slopes[row, y[row]]
-                target = y[row]
-    return target
-
-
-@vectorised
-def _draw_cuts(
-    X: NDArray, tops: NDArray, members: NDArray, first: int, state: NDArray, cuts: NDArray
-) -> None:
-    """Cuts between two random rows, or anywhere in a feature in which those agree."""
-    one = X[members[_draw(state, len(members))], first:]
-    other = X[members[_draw(state, len(members))], first:]
-    tops = tops[first:]
-    # Multiples of a random number, modulo 2¹⁶, are as good as a draw for each feature.
-    phase = _draw(state, np.int64(1 << 16))
-    stride = _draw(state, np.int64(1 << 16))
-    for j in range(len(cuts)):
-        low = min(one[j], other[j])
-        high = max(one[j], other[j])
-        if low == high:
-            low = np.uint8(0)
-            high = tops[j]
-        fraction = (phase + j * stride) & 0xFFFF
-        cuts[j] = low + ((fraction * (np.int64(high) - low)) >> 16)
-
-
-@vectorised
-def best_cut(
-    X: NDArray,
-    members: NDArray,
-    first: int,
-    cuts: NDArray,
-    slopes: NDArray,
-    curvatures: NDArray,
-    target: int,
-    sums: NDArray,
-) -> tuple[int, float]:
-    """Which of the cuts, in the features from `first` on, gains most, and twice that gain."""
-    zero = np.float32(0)
-    left_slopes = sums[0]
-    left_curvatures = sums[1]
-    for j in range(len(cuts)):
-        left_slopes[j] = zero
-        left_curvatures[j] = zero
-    slope = zero
-    curvature = zero
-    g = uint64(target)
-    # Four rows at a time, so that the sums are loaded and stored a quarter as often.
-    n_fours = len(members) // 4
-    for i in range(n_fours):
-        a, b, c, d = members[4 * i], members[4 * i + 1], members[4 * i + 2], members[4 * i + 3]
-        s = slopes[a, g], slopes[b, g], slopes[c, g], slopes[d, g]
-        h = curvatures[a, g], curvatures[b, g], curvatures[c, g], curvatures[d, g]
-        slope += s[0] + s[1] + s[2] + s[3]
-        curvature += h[0] + h[1] + h[2] + h[3]
-        for j in range(len(cuts)):
-            k = uint64(first + j)
-            left = X[a, k] <= cuts[j], X[b, k] <= cuts[j], X[c, k] <= cuts[j], X[d, k] <= cuts[j]
-            left_slopes[j] += _sum_where(left, s)
-            left_curvatures[j] += _sum_where(left, h)
-    for row in members[4 * n_fours :]:
-        row_slope = slopes[row, g]
-        row_curvature = curvatures[row, g]
-        slope += row_slope
-        curvature += row_curvature
-        for j in range(len(cuts)):
-            goes_left = X[row, uint64(first + j)] <= cuts[j]
-            left_slopes[j] += row_slope if goes_left else zero
-            left_curvatures[j] += row_curvature if goes_left else zero
-
-    penalty = np.float32(PENALTY)
-    unsplit = slope * slope / (curvature + penalty)
-    gains = left_slopes
-    for j in range(len(cuts)):
-        right_slope = slope - left_slopes[j]
-        right_curvature = curvature - left_curvatures[j]
-        split = left_slopes[j] * left_slopes[j] / (left_curvatures[j] + penalty)
-        split += right_slope * right_slope / (right_curvature + penalty)
-        allowed = min(left_curvatures[j], right_curvature) > np.float32(_MIN_CURVATURE)
-        gains[j] = split - unsplit if allowed else zero
-    best = 0
-    most = zero
-    for j in range(len(cuts)):
-        if gains[j] > most:
-            best = j
-            most = gains[j]
-    return best, float(most)
-
-
-@njit(inline="always")
-def _sum_where(chosen: tuple, values: tuple) -> np.float32:
-    zero = np.float32(0)
-    front = (values[0] if chosen[0] else zero) + (values[1] if chosen[1] else zero)
-    back = (values[2] if chosen[2] else zero) + (values[3] if chosen[3] else zero)
-    return front + back
 
 
 @vectorised

@@ -21,7 +21,7 @@ _SMOOTHING = 1e-3  # added to squared distances, whose root has no slope at zero
 _FAR = 1e9
 # The gains move much faster than the matrix, so that idle columns fade before they are fitted.
 _MATRIX_RATE = 0.007
-_GAIN_RATE = 0.12
+_GAIN_RATE = 0.1
 _MATRIX_PENALTY = 10.0
 _GAIN_PENALTY = 3.0
 _AVERAGING = 8  # the result averages about the last eighth of the steps

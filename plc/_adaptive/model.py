@@ -19,6 +19,7 @@ from plc._adaptive.vote import Vote
 
 # Before any evidence the other parts share a weight of one. The graph's residuals come on top.
 _GRAPH_WEIGHT = 0.05
+_TREND_TRUST = 0.6  # against one for each of the others, which can learn most of what it does
 
 
 @dataclass
@@ -76,7 +77,8 @@ class AdaptiveModel:
             self.vote.fit(data, self.bins, views, vote_rng, n_threads)
             held_out["vote"] = self.vote.held_out - self.prior
             relevance["vote"] = self.vote.relevance
-        expected = [1 / len(held_out) for _ in held_out]
+        trust = [_TREND_TRUST if name == "trend" else 1 for name in held_out]
+        expected = [own / sum(trust) for own in trust]
 
         def blend(*more: NDArray) -> Blend:
             parts = np.array([*held_out.values(), *more], np.float64)
@@ -109,7 +111,7 @@ class AdaptiveModel:
         return total / total.sum()
 
     @property
-    def depth_weights(self) -> NDArray:
+    def shape_weights(self) -> NDArray:
         names = self.conjunctions.names if self.conjunctions else []
         return np.array([self.weights[name] for name in names])
 
@@ -126,7 +128,7 @@ class AdaptiveModel:
         if self.trend:
             scores += self.weights["trend"] * (self.trend.scores(views) - self.prior)
         if self.conjunctions:
-            scores += self.conjunctions.scores(views, self.depth_weights)
+            scores += self.conjunctions.scores(views, self.shape_weights)
         if self.vote and self.weights["vote"] > 0:
             scores += self.weights["vote"] * (self.vote.scores(views) - self.prior)
         if self.graph and self.weights["graph"] > 0:

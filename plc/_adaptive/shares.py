@@ -16,7 +16,8 @@ from numpy.typing import NDArray
 
 from plc._adaptive.bins import Views
 from plc._adaptive.conjunctions import Conjunctions
-from plc._adaptive.growth import LEAF_CUT, Nodes
+from plc._adaptive.cuts import LEAF_CUT
+from plc._adaptive.growth import Nodes
 
 _PAIRED_OWNERS = 64  # pairs are told apart among so many columns and crossings, the most used
 

@@ -9,7 +9,11 @@ from plc._adaptive.intake import Rows
 from plc._core.folds import deal, group_codes
 from plc._core.order import canonical_order, row_ranks
 
-N_FOLDS = 5
+# More folds give each part more rows, and new rows a steadier mean. They are used from where a fit
+# is no longer instant to where the rows suffice anyway.
+_FEW_FOLDS = 5
+_MANY_FOLDS = 8
+_ROWS_FOR_MANY_FOLDS = range(1001, 50_000)
 #: The blend and the graph use the first so many rows: enough to judge the parts by.
 VALIDATION_ROWS = 20_000
 _CHANCE_TWINS = 0.05  # for each row; real columns depend on each other, and give several times more
@@ -99,7 +103,7 @@ def gather(
     pieces = np.ones(len(firsts), int)
     by_chance = groups is None and _is_crowded(rows.take(firsts[order[:_CROWD_SAMPLE]]), len(order))
     if by_chance:
-        pieces = np.minimum(copies, max(_MAX_PIECES // len(order), N_FOLDS)).astype(int)
+        pieces = np.minimum(copies, max(_MAX_PIECES // len(order), 1)).astype(int)
     order = rng.permutation(np.repeat(order, pieces[order]))
     class_ranks = np.argsort(classes)
     places = firsts[order]
@@ -113,7 +117,8 @@ def gather(
     units = (
         _by_appearance(units[places]) if units.any() and not by_chance else np.arange(len(places))
     )
-    folds = deal(labels, units, N_FOLDS, rng)
+    n_folds = _MANY_FOLDS if len(labels) in _ROWS_FOR_MANY_FOLDS else _FEW_FOLDS
+    folds = deal(labels, units, n_folds, rng)
     return TrainingSet(rows.take(places), labels, even_weights, units, folds), origins
 
 

@@ -15,11 +15,11 @@ from plc._core.threads import map_blocks
 
 _HARMONICS = 6
 _MAX_TERMS = 500
-_MAX_VOTERS = 20_000  # of each fold's metric
-_STEPS_PER_ROUND = 8
-_MAX_ROUNDS = 50
+_MAX_VOTERS = 80_000  # in all folds together: each costs every prediction a distance
+_STEPS_PER_ROUND = (8, 16)  # for few rows, and for more than _TRIAL_VOTERS
+_MAX_ROUNDS = 30
 # The metric is judged by the votes of so many rows on so many held-out ones.
-_TRIAL_VOTERS = 2000
+_TRIAL_VOTERS = 3000
 _TRIAL_ROWS = 600
 _DOUBT = 0.003  # the overall class shares have this part in every vote
 _BLOCK = 1 << 17  # distances that stay in the cache
@@ -37,7 +37,7 @@ class Voters(NamedTuple):
         """Each voter's weight for each query, in blocks of queries."""
         points = self.points.astype(queries.dtype, copy=False)
         norms = np.einsum("ij,ij->i", points, points)
-        size = max(_BLOCK // len(points), 16)
+        size = max(_BLOCK // len(points), 32)
         for start in range(0, len(queries), size):
             block = queries[start : start + size]
             distances = np.empty((len(block), len(points)), np.float32)
@@ -71,13 +71,14 @@ class Vote:
 
         self.held_out = np.empty((data.n_validated, scored(self._shares).size))
         self._voters = []
+        n_voters = _MAX_VOTERS // data.n_folds
         for fold, matrix in enumerate(self._maps):
             points = terms @ matrix
-            others = _voters(data, seen[fold], points[seen[fold]])
+            others = _voters(data, seen[fold][:n_voters], points[seen[fold][:n_voters]])
             votes = others.probabilities(points[held[fold]], self._shares)
             self.held_out[held[fold]] = as_scores(votes)
             # New rows hear the held-out rows too.
-            everyone = np.roll(np.arange(len(terms)), -fold * _MAX_VOTERS)[:_MAX_VOTERS]
+            everyone = np.roll(np.arange(len(terms)), -fold * n_voters)[:n_voters]
             self._voters.append(_voters(data, everyone, points[everyone]))
         sizes = np.square(self._maps).sum(axis=(0, 2)) * terms[: data.n_validated].var(axis=0)
         self.relevance = np.bincount(self.basis.owners, sizes)
@@ -107,10 +108,12 @@ class Vote:
             trial_terms = terms[trial[:_TRIAL_ROWS]].take(columns, axis=1)
             trials.append((examples.terms[:_TRIAL_VOTERS], trial_terms))
 
+        n_steps = _STEPS_PER_ROUND[1] if len(terms) > _TRIAL_VOTERS else _STEPS_PER_ROUND[0]
+
         def advance(block: slice) -> float:
             fold = block.start
             metric = metrics[fold]
-            metric.improve(_STEPS_PER_ROUND)
+            metric.improve(n_steps)
             voter_terms, trial_terms = trials[fold]
             voters = _voters(data, seen[fold][:_TRIAL_VOTERS], voter_terms @ metric.map)
             votes = voters.probabilities(trial_terms @ metric.map, self._shares)

@@ -10,6 +10,15 @@ from sklearn.metrics import log_loss, roc_auc_score
 from plc import AdaptivePLCClassifier
 
 
+NO_PARTS = {
+    "trend": False,
+    "learn_metric": False,
+    "graph": False,
+    "depths": None,
+    "grid_depths": None,
+}
+
+
 def noisy_line(rng, n_rows, offset=0.0):
     X = rng.normal(size=(n_rows, 6))
     return X, rng.random(n_rows) < expit(X[:, 0] + offset)
@@ -35,19 +44,19 @@ def test_threads_do_not_change_the_model(blobs):
         ("trend", lambda X: np.sin(2.5 * X).sum(axis=1) > 0),
         ("learn_metric", lambda X: X[:, 0] * X[:, 1] > 0),
         ("depths", lambda X: (X[:, 0] > 0.3) ^ (X[:, 1] > -0.5)),
+        ("grid_depths", lambda X: (X[:, 0] > 0.3) ^ (X[:, 1] > -0.5)),
         ("graph", lambda X: X.sum(axis=1) > 0),
     ],
 )
 def test_a_part_learns_by_itself(rng, part, rule):
     X, queries = rng.normal(size=(2, 500, 8))
-    parts = {"trend": False, "learn_metric": False, "depths": None, "graph": False}
-    del parts[part]
+    parts = {name: off for name, off in NO_PARTS.items() if name != part}
     assert AdaptivePLCClassifier(**parts).fit(X, rule(X)).score(queries, rule(queries)) > 0.85
 
 
 def test_without_any_part_the_class_shares_remain(blobs):
     X, _ = blobs(100)
-    model = AdaptivePLCClassifier(trend=False, learn_metric=False, depths=None, graph=False)
+    model = AdaptivePLCClassifier(**NO_PARTS)
     assert_allclose(model.fit(X, np.arange(100) < 30).predict_proba(X)[:, 1], 0.3, atol=1e-3)
 
 
@@ -116,7 +125,7 @@ def test_crossings_learn_pairs_of_large_categories(rng):
     codes = rng.integers(20, size=(2000, 2))
     y = rng.integers(2, size=(20, 20))[codes[:, 0], codes[:, 1]]
     X = pd.DataFrame(codes).astype("category").assign(noise=rng.random(2000)).rename(columns=str)
-    trees = AdaptivePLCClassifier(trend=False, learn_metric=False, graph=False, depths=2)
+    trees = AdaptivePLCClassifier(**NO_PARTS).set_params(depths=2)
     assert trees.fit(X[:1500], y[:1500]).score(X[1500:], y[1500:]) > 0.9
     trees.set_params(max_crossings=0)
     assert trees.fit(X[:1500], y[:1500]).score(X[1500:], y[1500:]) < 0.7

@@ -11,6 +11,7 @@ from scipy.special import expit, log_expit, softmax
 from plc._adaptive import growth
 from plc._adaptive.bins import Bins
 from plc._adaptive.conjunctions import Conjunctions
+from plc._adaptive.cuts import LEAF_CUT, PENALTY, add_gains
 from plc._adaptive.edges import RIDGE, edge_weights
 from plc._adaptive.features import running_effects
 from plc._adaptive.intake import Rows
@@ -112,7 +113,7 @@ def test_running_effects_use_earlier_units_alone(rng):
 
 
 @pytest.mark.parametrize("n_rows", [9, 64, 203])
-def test_the_best_cut_has_the_largest_gain(rng, n_rows):
+def test_gains_of_many_cuts_at_once(rng, n_rows):
     X = rng.integers(200, size=(300, 40), dtype=np.uint8)
     cuts = rng.integers(50, 150, size=32, dtype=np.uint8)
     members = rng.permutation(300)[:n_rows].astype(np.uint32)
@@ -120,28 +121,28 @@ def test_the_best_cut_has_the_largest_gain(rng, n_rows):
     curvatures = rng.uniform(0.2, 1, size=(300, 3)).astype(np.float32)
 
     def worth(rows):
-        return slopes[rows, 1].sum() ** 2 / (curvatures[rows, 1].sum() + growth.PENALTY)
+        return slopes[rows, 1].sum() ** 2 / (curvatures[rows, 1].sum() + PENALTY)
 
     sides = (X[members, 5:37] <= cuts).T
     gains = [worth(members[left]) + worth(members[~left]) - worth(members) for left in sides]
-    sums = np.empty((2, 32), np.float32)
-    best, gain = growth.best_cut(X, members, 5, cuts, slopes, curvatures, 1, sums)
-    assert best == np.argmax(gains)
-    assert gain == pytest.approx(max(gains), rel=1e-4)
+    sums = np.ones((3, 32), np.float32)
+    add_gains(X, members, 5, cuts, slopes, curvatures, 1, sums)
+    assert_allclose(sums[2], 1 + np.array(gains), atol=1e-3)
 
 
 @pytest.mark.parametrize("n_scores", [1, 3])
-def test_each_leaf_takes_a_newton_step(rng, n_scores):
+@pytest.mark.parametrize("grid", [False, True])
+def test_each_leaf_takes_a_newton_step(rng, n_scores, grid):
     X = rng.integers(200, size=(400, 32), dtype=np.uint8)
     y = rng.integers(max(n_scores, 2), size=300).astype(np.int32)
     weights = rng.uniform(0.5, 2, size=300).astype(np.float32)
     before = rng.normal(size=(400, n_scores)).astype(np.float32)
     problem = growth.Problem(X, X.max(axis=0), y, weights, before.copy(), np.ones(1, np.uint64))
-    nodes, _ = growth.grow(problem, n_trees=1, depth=4, rate=0.5)
+    nodes, _ = growth.grow(problem, 1, growth.Shape(4, grid), rate=0.5)
 
     def leaf(row):
         node = 0
-        while nodes.cuts[node] != growth.LEAF_CUT:
+        while nodes.cuts[node] != LEAF_CUT:
             node = nodes.lefts[node] + int(row[nodes.features[node]] > nodes.cuts[node])
         return node
 
@@ -150,8 +151,10 @@ def test_each_leaf_takes_a_newton_step(rng, n_scores):
     slopes = weights[:, None] * (np.eye(y.max() + 1)[y, -n_scores:] - chances)
     curvatures = weights[:, None] * chances * (1 - chances)
     together = leaves[:, None] == leaves[:300]
-    steps = 0.5 * (together @ slopes) / (together @ curvatures + growth.PENALTY)
-    assert len(set(leaves)) > 8
+    steps = 0.5 * (together @ slopes) / (together @ curvatures + PENALTY)
+    inner = nodes.cuts != LEAF_CUT
+    n_distinct_cuts = len(set(zip(nodes.features[inner], nodes.cuts[inner], strict=True)))
+    assert n_distinct_cuts == 4 if grid else n_distinct_cuts > 4
     assert_allclose(problem.scores, before + steps, atol=1e-4)
 
 
@@ -163,7 +166,7 @@ def test_held_out_scores_do_not_know_their_labels(rng):
     views = bins.views(data.rows)
     trend = Trend().fit(data, bins, views)
     vote = Vote().fit(data, bins, views, rng, 1)
-    trees = Conjunctions((6,), max_crossings=1).fit(data, bins, views, rng, 1)
+    trees = Conjunctions((growth.Shape(6, False),), max_crossings=1).fit(data, bins, views, rng, 1)
     assert np.corrcoef(trend.scores(views)[:, 0], data.y)[0, 1] > 0.5
     for held_out in trend.held_out, vote.held_out, trees.held_out[0]:
         assert np.corrcoef(held_out[:, 0], data.y)[0, 1] < 0.25

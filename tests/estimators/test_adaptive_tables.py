@@ -156,7 +156,8 @@ def test_reasons_name_the_true_column_and_pair(rng):
 def test_listed_training_rows_are_near_and_speak_for_their_class(blobs):
     X, y = blobs(200)
     weights = np.arange(200) >= 50  # places count the rows that were left out, too
-    model = AdaptivePLCClassifier(trend=False, depths=None, graph=False).fit(X, y, weights)
+    model = AdaptivePLCClassifier(trend=False, depths=None, grid_depths=None, graph=False)
+    model.fit(X, y, weights)
     near = model.explain(X[60:61], label=1).neighbors
     assert_array_equal(near.contribution > 0, y[near.training_row] == 1)
     distances = np.linalg.norm(X - X[60], axis=1)
