@@ -67,7 +67,7 @@ class Dataset:
         rows = np.arange(len(self.y))[rows]
         columns = {name: getattr(self, name) for name in _PER_ROW}
         taken = {name: column[rows] for name, column in columns.items() if column is not None}
-        return replace(self, X=self.X.take(rows, axis=0), **taken)
+        return replace(self, X=_rows_of(self.X, rows), **taken)
 
     def in_canonical_order(self) -> Self:
         """Sort the rows, so that the splits depend on neither a file's row nor column order."""
@@ -142,6 +142,18 @@ class Dataset:
 
 def _draw_sample(draw: Callable, n_rows: int, seed: int, rng: np.random.Generator) -> Dataset:
     return draw(rng).sample(n_rows, seed)
+
+
+def _rows_of(X: np.ndarray, rows: np.ndarray) -> np.ndarray:
+    """Some rows of X, each in one piece."""
+    if X.flags.c_contiguous:
+        return X.take(rows, axis=0)
+    # The reader's X has each column in one piece, and `take` would first copy all of it.
+    taken = np.empty((len(rows), X.shape[1]), X.dtype)
+    step = 1 + X.shape[1] // 16
+    for start in range(0, X.shape[1], step):
+        taken[:, start : start + step] = X.T[start : start + step].take(rows, axis=1).T
+    return taken
 
 
 def _bits(column: np.ndarray) -> np.ndarray:

@@ -25,6 +25,7 @@ _TYPED = {
     ".dta": read_stata,
 }
 _TEXT = (".csv", ".tsv", ".tab", ".data", ".dat", ".arff", ".libsvm", ".svm")
+_JSON = re.compile(r'\s*(\[\s*)?\{\s*"')  # its commas would pass for separators
 SUFFIXES = (*_TEXT, *_TYPED, *_WORKBOOKS)
 
 
@@ -79,6 +80,8 @@ def _read_text(text: str, expected: Expected | None) -> RawTable:
     """Text formats share suffixes, such as .txt and .dat, so the content tells them apart."""
     if not re.search(r"\S", text):
         raise ValueError("the file is empty")
+    if _JSON.match(text):
+        raise ValueError("it is JSON; save the table as CSV or Parquet")
     if is_arff(text):
         return read_arff(text)
     if is_libsvm(text):

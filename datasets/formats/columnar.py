@@ -7,6 +7,7 @@ from plc.datasets.formats.frames import read_frame
 from plc.datasets.formats.limits import check_bytes, check_cells
 from plc.datasets.formats.raw import RawTable
 
+_BATCH_CELLS = 10_000_000  # read at once, a wide table takes eight times its size
 _TEXT_TYPES = (pa.string(), pa.large_string(), pa.binary(), pa.large_binary())
 
 
@@ -21,9 +22,11 @@ def read_parquet(data: bytes) -> RawTable:
     # Parquet keeps a text that recurs only once, so it is measured in that form first.
     types = about.schema.to_arrow_schema()
     text = [field.name for field in types if field.type in _TEXT_TYPES]
-    table = pyarrow.parquet.ParquetFile(
+    file = pyarrow.parquet.ParquetFile(
         pa.BufferReader(data), read_dictionary=text, page_checksum_verification=True
-    ).read(use_threads=False)
+    )
+    batches = file.iter_batches(1 + _BATCH_CELLS // max(len(types), 1), use_threads=False)
+    table = pa.Table.from_batches(batches, file.schema_arrow)
     chunks = [chunk for name in text for chunk in table[name].chunks]
     check_bytes(sum(map(_expanded_bytes, chunks)))
     return _from_arrow(table.cast(types) if text else table)

@@ -74,7 +74,8 @@ def _frame_of_array(array: Any) -> pd.DataFrame:
     if sparse.issparse(array):
         check_cells(array.shape[0] * array.shape[-1])
         array = array.toarray()
-    if not isinstance(array, list | tuple):  # a list's columns may each have a type of their own
+    # A list's columns may each have a type of their own, and a mask marks gaps.
+    if not isinstance(array, list | tuple | np.ma.MaskedArray):
         array = np.asarray(array)
     if np.ndim(array) != 2:
         raise ValueError(f"X must have two dimensions, found {np.ndim(array)}")

@@ -79,8 +79,8 @@ def are_dates(name: str, numbers: np.ndarray) -> bool:
         return True
     if _digit_dates(values[:1000], short=is_named or len(values) > _FEW_VALUES):
         return True
-    if len(values) <= _FEW_VALUES and not is_named:
-        return False
+    if not is_named and len(values) <= _FEW_VALUES and (len(values) < 3 or not (values % 10).any()):
+        return False  # a few round amounts
 
     first, last = _NAMED_EPOCH_SECONDS if is_named else _EPOCH_SECONDS
     if any(first * unit <= low and high <= last * unit for unit in (1, 1e3, 1e6, 1e9)):
@@ -89,8 +89,7 @@ def are_dates(name: str, numbers: np.ndarray) -> bool:
     if not first <= low <= high <= last:
         return False
     # Salaries can lie in this range too, but they spread wider and do not follow the rows' order.
-    is_narrow = high - low <= _DECADE_DAYS and bool((values % 1 == 0).all())
-    return is_named or is_narrow or is_monotone(numbers)
+    return is_named or high - low <= _DECADE_DAYS or is_monotone(numbers)
 
 
 def is_monotone(numbers: np.ndarray) -> bool:

@@ -220,6 +220,7 @@ def test_arrays_of_any_kind_give_one_dataset(noise):
     expected = from_frame(noise, Roles()).digest
     for features, labels in (X, y), (X.tolist(), list(y)), (sparse.csr_matrix(X), y.to_frame()):
         assert from_arrays(features, labels).digest == expected
+    assert np.isnan(from_arrays(np.ma.masked_less(X, 0), y).X).sum() == (X < 0).sum()
     with pytest.raises(ValueError, match="X has 120 rows but y has 3 values"):
         from_arrays(X, [0, 1, 0])
 

@@ -37,6 +37,7 @@ LEAKS = {
     "a year and a month": ("period", spelled("%Y%m"), "dates"),
     "serial days": ("x", SERIAL_DAYS, "dates"),
     "serial days with hours": ("visit", SERIAL_DAYS + ROW % 3 / 4, "dates"),
+    "serial days of a few batches": ("x", 44256 + ROW // 30 * 7, "dates"),
     "epoch seconds": ("x", 1_614_556_800 + ROW // 2 * 4000, "dates"),
     "epoch milliseconds": ("x", (1_614_556_800 + ROW // 2 * 4000) * 1000, "dates"),
     "days since 1960": ("VisitDate", 22340 + ROW // 3, "dates"),
@@ -82,6 +83,7 @@ def test_sorted_numbers_without_a_heading_are_identifiers(read, noise):
 
 FEATURES = {
     "salary": RNG.integers(33_000, 51_000, 120),
+    "grade": RNG.choice([40_000, 41_500, 43_000], 120),
     "population": RNG.integers(10**5, 10**8, 120),
     "year": 1990 + ROW // 4,
     "age": np.sort(RNG.integers(20, 80, 120)),

@@ -202,6 +202,7 @@ AMBIGUOUS = "a;b\n" + "".join(f"{i},{i}00;{i % 2}\n" for i in range(1, 10))
     [
         ("", {}, "the file is empty"),
         (HEADER, {}, "no rows"),
+        (TABLE.to_json(orient="records", lines=True), {}, "it is JSON"),
         (bytes(range(256)) * 9, {}, "not a text file"),
         (CLEAN.encode("cp1252"), {"encoding": "utf-8"}, "is not valid utf-8"),
         (CLEAN, {"encoding": "klingon"}, "encoding=klingon is unknown"),
