@@ -33,7 +33,7 @@ class Expected:
 
 
 @dataclass(frozen=True)
-class Heading:
+class TableHead:
     """All that stands above a table's data."""
 
     names: Row
@@ -62,7 +62,9 @@ class Heading:
         )
 
 
-def find_heading(rows: list[Row], expected: Expected | None, comment: Row | None = None) -> Heading:
+def find_heading(
+    rows: list[Row], expected: Expected | None, comment: Row | None = None
+) -> TableHead:
     """Judge a table's first rows, none of them empty. A comment above them may name the columns."""
     if not rows:
         raise ValueError("the table has no rows")
@@ -82,13 +84,13 @@ def find_heading(rows: list[Row], expected: Expected | None, comment: Row | None
             raise ValueError("the table has no rows")
         if len(names) != width:
             raise _misfit(rows[start], width)
-        return _with_second_rows(Heading(names, start + 1, notes), below)
+        return _with_second_rows(TableHead(names, start + 1, notes), below)
     if comment is not None and len(comment) == width and start == 0:
-        return Heading(comment, 0)
+        return TableHead(comment, 0)
     if start > 0 and sum(map(bool, rows[start - 1])) > max(width / 2, 2):
         raise _misfit(rows[start - 1], width)
     note = "found no header, so the first row is data"
-    return Heading(numbered_headings(width), start, (*notes, note), has_header=False)
+    return TableHead(numbered_headings(width), start, (*notes, note), has_header=False)
 
 
 def excerpt(row: Row) -> str:
@@ -181,7 +183,7 @@ def _is_header(first: Row, below: list[Row]) -> bool:
     return not any(numbers_recur) and not all(map(is_number, filter(None, first)))
 
 
-def _with_second_rows(heading: Heading, below: list[Row]) -> Heading:
+def _with_second_rows(heading: TableHead, below: list[Row]) -> TableHead:
     """Add the rows between the header and the data: Orange's declarations, or units."""
     if len(below) > 2 and _is_orange(below[0], below[1]):
         types = tuple(below[0][: len(heading.names)])
