@@ -6,10 +6,10 @@ from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 from scipy import sparse
 
-from plc.reports.metrics import Metric
+from plc.reports.metrics import METRICS, Metric
 from plc.reports.tally import Classes, Tally
 
 # Small data gets the most resamples. Large data has narrow intervals, whose ends need fewer.
@@ -74,8 +74,10 @@ class HeldOut:
     def resample(self, metric: Metric, tally: Tally, left_out: bool = False) -> Resampled:
         size = max(_BLOCK // (len(self.rows) * len(self.classes.of_interest)), _SMALLEST_BLOCK)
         parts = []
-        for start in range(0, self.n_resamples, size):
-            counts = self._counts[:, start : start + size]
+        # A user's own function takes a call for each resample.
+        n_resamples = self.n_resamples if metric.name in METRICS else FEWEST_RESAMPLES
+        for start in range(0, n_resamples, size):
+            counts = self._counts[:, start : min(start + size, n_resamples)]
             weights = (counts == 0 if left_out else counts).astype(float)[self._unit_of]
             parts.append(metric.parts(tally.weighted(weights))[0])
         return Resampled(metric.of(tally).item(), metric.combine(np.concatenate(parts)))
@@ -86,6 +88,15 @@ class HeldOut:
         members = sparse.csr_array((np.ones(n), (self._unit_of, np.arange(n))))
         by_unit = members @ values.astype(float)
         return by_unit.sum(axis=0), np.array([counts @ by_unit for counts in self._counts.T])
+
+    def blind_spot(self, n_predictions: ArrayLike, alpha: float) -> NDArray:
+        """The rate of errors that so many predictions could well fail to show.
+
+        Resampling cannot invent an error, so a flawless record would get an interval of no width.
+        This is the exact binomial bound for such a record, on the units behind the predictions.
+        """
+        n_units = np.maximum(np.multiply(n_predictions, self.n_units / len(self.rows)), 1)
+        return 1 - (alpha / 2) ** (1 / n_units)
 
     def guesses(self) -> dict[str, Tally]:
         """For each class, the predictions of always naming it, with the classes' shares as odds."""

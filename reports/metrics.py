@@ -2,6 +2,7 @@
 
 import inspect
 import re
+import warnings
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from functools import partial
@@ -262,12 +263,15 @@ def _call(function: Callable, needs: Needs, tally: Tally) -> NDArray:
         predictions = getattr(tally, needs)[..., np.argsort(values)]
         predictions = predictions[..., 1] if len(values) == 2 else predictions
     counts = tally.row_weights.astype(int)
-    results = np.empty((len(tally.truth), counts.shape[1], 1))
+    is_resampled = tally.weights is not None
+    results = np.full((len(tally.truth), counts.shape[1], 1), np.nan)
     for cell, resample in np.ndindex(results.shape[:2]):
         rows = np.repeat(np.arange(len(counts)), counts[:, resample])
+        arguments = values[tally.truth[cell, rows]], predictions[cell, rows]
         try:
-            value = function(values[tally.truth[cell, rows]], predictions[cell, rows])
-            results[cell, resample] = float(value)
+            with warnings.catch_warnings(action="ignore" if is_resampled else None):
+                results[cell, resample] = float(function(*arguments))
         except Exception as error:
-            raise ValueError(f"the metric's function failed: {error!r}") from error
+            if not is_resampled:  # a resample may well lack a class
+                raise ValueError(f"the metric's function failed: {error!r}") from error
     return results

@@ -8,9 +8,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import NDArray
 
 from plc.reports.held_out import HeldOut, interval
 from plc.reports.metrics import Metric
+
+_OVER_ALL_ROWS = ("accuracy", "error_rate", "calibration_error")
 
 
 @dataclass(frozen=True)
@@ -28,6 +31,7 @@ class Winner:
     guess: str  # the class that is best to name every time
     guessing: float  # the score of doing so
     lead: Estimate  # of the corrected score over that; positive is better
+    n_resamples: int
 
 
 def correct(
@@ -37,7 +41,7 @@ def correct(
     best = candidates[0]
     merits = np.array([metric.sign * held.scores(metric, name).draws for name in candidates])
     picks = np.nan_to_num(merits, nan=-np.inf).argmax(axis=0)
-    draws = np.full(held.n_resamples, np.nan)
+    draws = np.full(len(picks), np.nan)
     for pick in np.unique(picks):
         left_out = held.scores(metric, candidates[pick], left_out=True).draws
         draws[picks == pick] = left_out[picks == pick]
@@ -58,13 +62,25 @@ def correct(
     leads = metric.sign * (draws - guessing.draws)
     leads += lead - np.nanmean(leads)
 
-    highest = 1.0 if metric.bounded else np.inf
-    ends = interval(draws, alpha).clip(metric.lowest, highest)
     return Winner(
         method=best,
         apparent=apparent,
-        corrected=Estimate(value, *ends),
+        corrected=Estimate(value, *_ends(held, metric, draws, alpha)),
         guess=guess,
         guessing=guessing.whole,
         lead=Estimate(lead, *interval(leads, alpha)),
+        n_resamples=len(draws),
     )
+
+
+def _ends(held: HeldOut, metric: Metric, draws: NDArray, alpha: float) -> tuple[float, float]:
+    low, high = interval(draws, alpha)
+    if not metric.bounded:
+        return max(low, metric.lowest), high
+    sizes = np.bincount(held.truth)
+    # Any other metric rests on its rarest class as much as on all the rest.
+    n_predictions = sizes.sum() if metric.name in _OVER_ALL_ROWS else sizes[sizes > 0].min()
+    unseen = float(held.blind_spot(n_predictions, alpha))
+    if metric.sign > 0:
+        return np.clip(low, metric.lowest, 1 - unseen), min(high, 1)
+    return max(low, 0), np.clip(high, unseen, 1)

@@ -39,11 +39,16 @@ class Generators:
         self._unseeded = list(_GENERATORS)
         self.seed_newcomers()
 
-    def seed_newcomers(self) -> None:
-        """A worker calls this after each import, since `fit` may be the first to load a library."""
-        for name in [name for name in self._unseeded if name in sys.modules]:
+    def seed_newcomers(self) -> list[str]:
+        """Seed the libraries that were loaded since, and return their names.
+
+        A worker calls this after each import, since `fit` may be the first to load one.
+        """
+        newcomers = [name for name in self._unseeded if name in sys.modules]
+        for name in newcomers:
             self._unseeded.remove(name)
             _GENERATORS[name](sys.modules[name], self._seed)
+        return newcomers
 
 
 GENERATORS = Generators()

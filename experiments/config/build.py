@@ -148,9 +148,15 @@ def _method(node: Config, seed: int | None) -> Method:
         if isinstance(ours.get(key), dict):  # null takes a parameter out of a preset's space
             space = {name: item for name, item in ours[key].items() if item is not None}
             ours[key] = _instantiated(space, f"its {key}")
-    if seed is not None:
-        GENERATORS.seed(seed)
-    return Method(_instance(node), **ours)
+    return Method(_instance(node) if seed is None else _seeded_instance(node, seed), **ours)
+
+
+def _seeded_instance(node: Config, seed: int) -> Any:
+    GENERATORS.seed(seed)
+    estimator = _instance(node)
+    if GENERATORS.seed_newcomers():  # its constructor loaded a library, and found that unseeded
+        return _seeded_instance(node, seed)
+    return estimator
 
 
 def _target(node: Config) -> Any:

@@ -35,6 +35,8 @@ class _Describer(cloudpickle.Pickler):
             return "module", obj.__name__
         if type(obj).__module__.startswith("scipy.stats") and hasattr(obj, "dist"):
             return obj.dist.name, obj.args, obj.kwds  # without the global generator's state
+        if type(obj).__module__.startswith("torch") and hasattr(obj, "numpy"):
+            return obj.numpy(force=True)  # a tensor's pickle holds its address
         if isinstance(obj, CodeType):
             return obj.co_code, obj.co_consts, obj.co_names
         if not isinstance(obj, type | FunctionType):

@@ -7,6 +7,10 @@ import signal
 import time
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from functools import cache
+
+from sklearn.utils import check_X_y
+from threadpoolctl import ThreadpoolController
 
 from plc.datasets import Dataset
 from plc.experiments.cell.evaluate import evaluate
@@ -94,12 +98,20 @@ def _load(learner: Learner) -> list:
     RECORDER.rest_on(*_EVERY_CELL)
     with contextlib.suppress(Exception):  # a failure recurs in each cell, where it is recorded
         __import__("sklearn.base")  # the harness's own fits and copies rest on it
+        _warm_up()
         estimator, tuning = pickle.loads(learner.pickled)
         if tuning is not None:
             RECORDER.rest_on(*_TUNED_CELL)
         steps = traits.steps(estimator).values()
         return [value for step in steps for value in traits.parameters(step).values()]
     return []
+
+
+@cache
+def _warm_up() -> None:
+    """Do what libraries do once a process, which would else count as the first cell's time."""
+    check_X_y([[0.0]], [0])  # looks for data frame plug-ins
+    ThreadpoolController()  # looks for BLAS
 
 
 def _after(death: WorkerDied, timeout: float | None) -> Outcome:

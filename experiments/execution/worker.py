@@ -23,7 +23,7 @@ from plc.experiments.startup import uncollected
 GREETING = b"plc-bench worker\n"  # whatever comes before it was printed while Python started
 _WATCH_SECONDS = 0.1
 
-AFTER_IMPORT: list[Callable[[], None]] = [CLOCK.listen_to_numba]
+AFTER_IMPORT: list[Callable[[], object]] = [CLOCK.listen_to_numba]
 
 
 @contextmanager

@@ -239,24 +239,27 @@ def _rates(held: HeldOut, actual: NDArray, called: NDArray, alpha: float) -> pd.
     """A row for each column of calls: its rates, each with the ends of its interval."""
     outcomes = actual & called, ~actual & called, actual & ~called, ~actual & ~called
     totals = [held.totals(outcome) for outcome in outcomes]
-    whole = _rates_of(*(total for total, _ in totals))
-    resampled = _rates_of(*(draws for _, draws in totals))
+    whole = _fractions(*(total for total, _ in totals))
+    resampled = _fractions(*(draws for _, draws in totals))
     columns = {}
-    for name, values in whole.items():
-        columns[name] = values
-        columns[f"{name}_low"], columns[f"{name}_high"] = interval(resampled[name], alpha)
+    for name, (top, bottom) in whole.items():
+        low, high = interval(ratio(*resampled[name]), alpha)
+        unseen = held.blind_spot(bottom, alpha)
+        columns[name] = ratio(top, bottom)
+        columns[f"{name}_low"] = np.minimum(low, 1 - unseen)
+        columns[f"{name}_high"] = np.maximum(high, unseen)
     return pd.DataFrame(columns)
 
 
-def _rates_of(
+def _fractions(
     hits: NDArray, false_alarms: NDArray, misses: NDArray, rejections: NDArray
-) -> dict[str, NDArray]:
+) -> dict[str, tuple[NDArray, NDArray]]:
     return {
-        "sensitivity": ratio(hits, hits + misses),
-        "specificity": ratio(rejections, rejections + false_alarms),
-        "precision": ratio(hits, hits + false_alarms),
-        "npv": ratio(rejections, rejections + misses),
-        "f1": ratio(2 * hits, 2 * hits + false_alarms + misses),
+        "sensitivity": (hits, hits + misses),
+        "specificity": (rejections, rejections + false_alarms),
+        "precision": (hits, hits + false_alarms),
+        "npv": (rejections, rejections + misses),
+        "f1": (hits, hits + (false_alarms + misses) / 2),
     }
 
 

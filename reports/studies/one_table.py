@@ -94,6 +94,8 @@ class OneTable:
         size = metric.show_difference(abs(lead.value))
         side = "better" if lead.value >= 0 else "worse"
         how = f"always answering {winner.guess}" if metric.needs == "labels" else "guessing"
+        if size == metric.show_difference(0):
+            return f"That is no better than {how}."
         text = f"That is {size} {side} than {how} ({metric.show(winner.guessing)})"
         return f"{text}." if lead.low > 0 or lead.high < 0 else f"{text}, which may be chance."
 
@@ -189,7 +191,7 @@ class OneTable:
             pd.DataFrame({capital(metric.heading): cells}, list(rows)),
             data.reset_index(),
             f"The best of {count(len(self.c.contenders), 'method')} owes some of its score to "
-            f"luck. So in each of {self.held.n_resamples:,} resamples of the {self.held.n_units:,} "
+            f"luck. So in each of {winner.n_resamples:,} resamples of the {self.held.n_units:,} "
             f"tested {self.held.unit_name}, the best is picked anew and scored on the "
             f"{self.held.unit_name} that the resample missed. In brackets: the middle "
             f"{self._level} of those scores.",

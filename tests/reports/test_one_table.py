@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.stats import binomtest
 from sklearn import metrics as peer
 
 from plc.reports import ReportSettings, Results, build_report, held_out
@@ -124,3 +125,10 @@ def test_an_opening_on_several_datasets_gives_the_size_of_each_lead(scores_aroun
     summary = build_report(Results(scores), ReportSettings(reference="a")).summary
     assert "a leads b by 10.00 points. It trails c by 5.00 points." in summary
     assert "ahead of b on every dataset; behind c on every dataset" in summary
+
+
+def test_a_flawless_record_is_not_taken_for_certainty():
+    truth = np.arange(30) % 2
+    found = winner_of(predictions(truth, {"m": truth * 1.0})).corrected
+    assert (found.value, found.high) == (1, 1)
+    assert found.low == pytest.approx(binomtest(30, 30).proportion_ci().low)
