@@ -44,6 +44,8 @@ def _evidence(data: bytes) -> bytes:
     """The words that are not ASCII. Among a table's numbers the detector would overlook them."""
     if b"\0" in data:  # UTF-16 or no text, and so not made of such words
         return data
+    if data.isascii():
+        return b""
     lines = itertools.filterfalse(bytes.isascii, io.BytesIO(data))
     words = _WORD.findall(b"".join(itertools.islice(lines, _EVIDENCE_LINES)))
     return b" ".join(dict.fromkeys(words))

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from plc.datasets.formats.raw import RawTable
 from plc.datasets.record import Dataset, listing
@@ -191,4 +192,5 @@ def _stacked(features: Features) -> np.ndarray:
     X = np.empty((n_rows, len(columns)), dtype, order="F")
     for position, name in enumerate(list(columns)):
         X[:, position] = columns.pop(name)
+    pa.default_memory_pool().release_unused()  # Arrow would keep it, and sorting needs as much
     return X
