@@ -4,7 +4,8 @@ import importlib
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from plc.experiments.api import Result, compare
+    from plc.experiments.api.compare import compare
+    from plc.experiments.api.result import Result
     from plc.experiments.design.method import Method
     from plc.experiments.results.store import stored_cells
 
@@ -12,8 +13,8 @@ __all__ = ["Method", "Result", "compare", "stored_cells"]
 
 _MODULES = {
     "Method": "design.method",
-    "Result": "api",
-    "compare": "api",
+    "Result": "api.result",
+    "compare": "api.compare",
     "stored_cells": "results.store",
 }
 

@@ -10,6 +10,7 @@ import pyarrow.compute as pc
 from plc.datasets.formats.raw import GAPS, PADDING, spell, unpadded
 
 _FRACTION = re.compile(r"-?\d*[.,]\d*[1-9]\d*")
+_LONGEST_NUMBER = 20  # digits: any 64-bit identifier
 
 
 def is_numeric(column: pd.Series) -> bool:
@@ -61,6 +62,8 @@ def identity_codes(column: pd.Series, guessed: bool = True, sort: bool = False) 
         cells = pc.replace_substring_regex(pc.utf8_upper(trimmed(cells)), r"^(\d+)\.0$", r"\1")
     else:
         cells = pc.if_else(pc.equal(cells, ""), None, cells)
+    if sort:  # 2 before 10, so that a splitter finds the groups in the order that their user would
+        cells = pc.if_else(pc.ascii_is_decimal(cells), pc.ascii_lpad(cells, _LONGEST_NUMBER), cells)
     return pd.factorize(pd.arrays.ArrowExtensionArray(cells), sort=sort)[0]
 
 

@@ -14,6 +14,8 @@ from plc.experiments.design.split import Split
 from plc.experiments.design.study import Study
 from plc.experiments.design.tuning import outline
 
+_MOST_SETTINGS = 12  # beyond, only those are listed that differ from their defaults
+
 
 def dataset_row(series: Series, protocol: Protocol) -> dict[str, Any]:
     """`series` is any of the dataset's."""
@@ -51,8 +53,8 @@ def method_row(name: str, study: Study) -> dict[str, Any]:
     public = [part for part in kind.__module__.split(".") if not part.startswith("_")]
     searched = method.space()
     space = {**traits.own_space(method.estimator), **searched}
-    settings = traits.parameters(method.estimator)
-    if not kind.__module__.startswith("plc."):  # the library's version stands for its defaults
+    settings = {k: v for k, v in traits.parameters(method.estimator).items() if k[0] != "_"}
+    if len(settings) > _MOST_SETTINGS and not kind.__module__.startswith("plc."):
         settings = _changed(settings, kind)
     tuning = study.tuning_of(name)
     # A search of the user's own that names its scorer keeps it.
@@ -82,7 +84,7 @@ def _changed(settings: dict[str, Any], kind: type) -> dict[str, Any]:
     return {
         name: value
         for name, value in settings.items()
-        if not name.startswith("_") and repr(plain(value)) != repr(plain(defaults.get(name)))
+        if repr(plain(value)) != repr(plain(defaults.get(name)))
     }
 
 

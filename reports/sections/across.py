@@ -190,15 +190,14 @@ def diagrams(c: Comparison) -> Iterator[Block]:
     yield Figure(
         "critical_difference", caption, partial(critical_difference, c.ranking["rank"], bars)
     )
+    digits = 1 if metric.percent else metric.digits
     pairs = c.pairs.assign(gain=c.pairs["gain"] * metric.scale)
     quantity = f"Row's advantage in {metric.difference_heading}"
     yield Figure(
         "pairwise_matrix",
         f"How far each row's method is ahead of each column's over {_pair_scope(c)}, with its "
         f"win-tie-loss record where that fits. Framed pairs differ significantly ({test}).",
-        partial(
-            pairwise_matrix, pairs, list(c.ranking.index), c.alpha, metric.digits - 1, quantity
-        ),
+        partial(pairwise_matrix, pairs, list(c.ranking.index), c.alpha, digits, quantity),
     )
 
 

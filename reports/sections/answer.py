@@ -10,6 +10,7 @@ from plc.reports.results import Results
 from plc.reports.wording import count, listing, ordinal
 
 _MOST_NAMES = 7  # in one sentence
+_MOST_LABELS = 3  # beyond, the table of datasets names them
 
 
 def answer(c: Comparison, results: Results) -> Iterator[str]:
@@ -44,7 +45,7 @@ def _labels(results: Results, c: Comparison) -> str:
     """What was predicted, if that can be said briefly."""
     about = [results.about(name) for name in c.complete]
     labels = list(dict.fromkeys(row["target"] for row in about if row))
-    return f" (predicting {listing(labels, most=3)})" if labels else ""
+    return f" (predicting {listing(labels)})" if 0 < len(labels) <= _MOST_LABELS else ""
 
 
 def _leader(c: Comparison, labels: str) -> str:

@@ -37,6 +37,8 @@ def reader(project, in_process, real_reports, openml, monkeypatch):
     runpy.run_path(str(ROOT / "docs/examples/clinic.py"))
     Path("my_module.py").write_text(BLOCK.search((ROOT / "docs/compare.md").read_text())[2])
 
+    pd.read_csv("clinic.csv", sep=";", decimal=",").to_csv("csvs/clinic.csv", index=False)
+    Path("csvs/b.csv").unlink()
     rows = np.arange(60)
     table = pd.read_csv("csvs/a.csv")
     table.assign(fold=rows % 3, visit=rows // 10)[["fold", "visit", *table]].to_csv(

@@ -1,7 +1,7 @@
 """The datasets that `compare` is given, in their several forms."""
 
 from collections.abc import Mapping
-from dataclasses import asdict, replace
+from dataclasses import fields, replace
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -27,15 +27,20 @@ def named_sources(data: Any, display: Display) -> Mapping[str, Any]:
 
 
 def read_source(
-    source: Any, roles: Roles, test: Any, sheet: str | None, encoding: str | None
+    source: Any, reading: Mapping[str, Any], test: Any, max_rows: int | None, seed: int
 ) -> Dataset:
-    if isinstance(source, Recipe):
-        return load(source)
+    """`reading` has the settings of a `Recipe`."""
     if isinstance(source, str | PathLike):
         if not (test is None or isinstance(test, str | PathLike)):
             raise ValueError("test_data must be a file too")
-        recipe = Recipe(path=str(source), sheet=sheet, encoding=encoding, **asdict(roles))
-        return load(replace(recipe, test_path=None if test is None else str(test)))
+        source = Recipe(path=str(source), test_path=None if test is None else str(test), **reading)
+    if isinstance(source, Recipe):
+        return load(source, seed=seed, max_rows=max_rows)
+    roles = Roles(**{field.name: reading[field.name] for field in fields(Roles)})
+    return _from_memory(source, roles, test).sample(max_rows, seed)
+
+
+def _from_memory(source: Any, roles: Roles, test: Any) -> Dataset:
     if _is_frame(source):
         if not (test is None or _is_frame(test)):
             raise ValueError("test_data must be a data frame too")

@@ -1,103 +1,27 @@
-"""`compare`: the command's work as one Python call."""
+"""From `compare`'s arguments to a study."""
 
-import io
-import itertools
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
-from functools import cached_property
 from os import PathLike
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import pandas as pd
-from sklearn.base import clone
-from sklearn.pipeline import Pipeline
 
-from plc.datasets import Dataset, Roles
-from plc.experiments.arguments import named_sources, read_source
+from plc.datasets import Dataset
+from plc.experiments.api.arguments import named_sources, read_source
+from plc.experiments.api.portable import Origin
+from plc.experiments.api.result import Result
+from plc.experiments.api.running import run_studies, run_sweep
 from plc.experiments.checks import about, check_choice, check_count
-from plc.experiments.design import traits
 from plc.experiments.design.method import Method
-from plc.experiments.design.plain import plain
 from plc.experiments.design.protocol import Protocol
 from plc.experiments.design.study import Execution, Study
-from plc.experiments.design.tuning import choices, study_tuning
-from plc.experiments.pipeline import Finished, Job, run_jobs
-from plc.experiments.portable import Origin, config_of
+from plc.experiments.design.tuning import study_tuning
 from plc.experiments.progress import Display
-from plc.experiments.rerun import Agreement, agreement, read_folder
-from plc.experiments.results.fitted import fit_pipeline
-from plc.experiments.results.output import Output
-from plc.experiments.results.points import point_folder, write_sweep
-from plc.reports import Report, ReportSettings, best_method
+from plc.experiments.rerun import read_folder
+from plc.reports import ReportSettings
 from plc.reports.metrics import METRICS, Metric, own_metric, with_direction
-
-__all__ = ["Method", "Result", "compare"]
-
-
-class _Pair(NamedTuple):
-    scores: pd.DataFrame
-    report: Report
-
-
-class Result(_Pair):
-    """What `compare` returns. It also unpacks, as in `scores, report = compare(...)`.
-
-    Attributes
-    ----------
-    scores : DataFrame
-        A row per dataset, method and split.
-    report : Report
-        Has `summary`, `tables` and `write`.
-    predictions : DataFrame
-        Every test prediction, as in predictions.parquet.
-    agreement : Agreement or None
-        With `rerun=`: true if all results agree, and prints as what differs.
-    points : dict
-        With `sweep=`: the result of each point, by its swept values.
-    """
-
-    agreement: Agreement | None = None
-    points: Mapping[tuple, "Result"] = {}
-    _study: Study
-    _done: Finished
-
-    @cached_property
-    def predictions(self) -> pd.DataFrame:
-        self._check_no_sweep()
-        return pd.read_parquet(io.BytesIO(self._done.parquet))
-
-    def fit(self, method: str | None = None, dataset: str | None = None) -> Pipeline:
-        """Tune and fit a method on all rows of a dataset.
-
-        Parameters
-        ----------
-        method
-            By default the best.
-        dataset
-            Needed if there are several.
-
-        Returns
-        -------
-        Pipeline
-            Takes a raw frame like the dataset's, and predicts the classes' names.
-        """
-        self._check_no_sweep()
-        names = list(self._study.datasets)
-        if dataset is None and len(names) > 1:
-            raise ValueError(f"name the dataset, as in fit({method!r}, {names[0]!r})")
-        dataset = names[0] if dataset is None else dataset
-        check_choice("dataset", dataset, names)
-        if method is None:
-            method = best_method(self._done.results.only([dataset]), self._done.settings)
-        check_choice("method", method, self._study.methods)
-        return fit_pipeline(self._study, str(method), dataset)
-
-    def _check_no_sweep(self) -> None:
-        if self.points:
-            raise ValueError(
-                f"choose a point of the sweep, as in points[{next(iter(self.points))}]"
-            )
 
 
 def compare(
@@ -237,14 +161,15 @@ def compare(
         "keep": keep,
         "categorical": categorical,
         "decimal": decimal,
+        "sheet": sheet,
+        "encoding": encoding,
     }
     if test_data is not None and len(sources) > 1:
         raise ValueError("test_data= goes with a single dataset")
     datasets = {}
     for name, source in sources.items():
         with about(f"dataset {name}"):
-            whole = read_source(source, Roles(**reading), test_data, sheet, encoding)
-            datasets[name] = whole.sample(max_rows, seed)
+            datasets[name] = read_source(source, reading, test_data, max_rows, seed)
         display.introduce(name, datasets[name])
 
     protocol = Protocol(
@@ -269,68 +194,12 @@ def compare(
 
     kept = None if store is None or earlier else Path(store)
     execution = Execution(n_jobs, timeout, kept, "local" if address is None else "dask", address)
-    origin = Origin(sources, {**reading, "sheet": sheet, "encoding": encoding}, test_data, max_rows)
+    origin = Origin(sources, reading, test_data, max_rows)
     folder = None if output is None else Path(output)
     if sweep:
-        return _sweep(study, sweep, execution, folder, origin, display)
-    [result] = _run([study], execution, [folder], origin, display)
-    if earlier is not None:
-        result.agreement = agreement(earlier, result._done.results, study.metric.name)
-        display.say(result.agreement.text)
+        return run_sweep(study, sweep, execution, folder, origin, display)
+    [result] = run_studies([study], execution, [folder], origin, display, earlier)
     return result
-
-
-def _run(
-    studies: list[Study],
-    execution: Execution,
-    folders: Sequence[Path | None],
-    origin: Origin,
-    display: Display,
-) -> list[Result]:
-    jobs = []
-    for study, folder in zip(studies, folders, strict=True):
-        output = None if folder is None else Output(folder, config_of(study, origin))
-        jobs.append(Job(study, study.report, execution, output, keep_predictions=True))
-    results = []
-    for study, done in zip(studies, run_jobs(jobs, display), strict=True):
-        results.append(Result(done.results.scores, done.report))
-        results[-1]._study = study
-        results[-1]._done = done
-    return results
-
-
-def _sweep(
-    study: Study,
-    sweep: Mapping[str, Sequence],
-    execution: Execution,
-    folder: Path | None,
-    origin: Origin,
-    display: Display,
-) -> Result:
-    axes = [choices(f"sweep[{key!r}]", values) for key, values in sweep.items()]
-    points = [dict(zip(sweep, values, strict=True)) for values in itertools.product(*axes)]
-    labels = [{key: str(plain(value)) for key, value in point.items()} for point in points]
-    folders = [folder and folder / point_folder(label) for label in labels]
-    studies = [_at_point(study, point) for point in points]
-    results = _run(studies, execution, folders, origin, display)
-    labelled = list(zip(labels, results, strict=True))
-    report = write_sweep([(label, r._done.results) for label, r in labelled], study.report, folder)
-    scores = [r.scores.assign(**label) for label, r in labelled]
-    whole = Result(pd.concat(scores, ignore_index=True), report)
-    whole.points = {tuple(label.values()): result for label, result in labelled}
-    return whole
-
-
-def _at_point(study: Study, point: Mapping[str, Any]) -> Study:
-    methods = dict(study.methods)
-    for key, value in point.items():
-        name, _, parameter = key.rpartition(".")
-        check_choice(f"method in the sweep's {key!r}:", name, methods)
-        method = methods[name]
-        check_choice("sweep parameter", parameter, traits.parameter_names(method.estimator))
-        estimator = clone(method.estimator).set_params(**{parameter: value})
-        methods[name] = replace(method, estimator=estimator).without(parameter)
-    return replace(study, methods=methods)
 
 
 def _methods(methods: Any) -> dict[str, Method]:

@@ -1,0 +1,1 @@
+"""`compare`: the command's work as one Python call."""
