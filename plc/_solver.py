@@ -7,8 +7,9 @@
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
+
+from plc._core.compiled import compiled
 
 _TIED = 1e-12  # errors this close are equal but for rounding, and the smaller K wins
 
@@ -22,7 +23,7 @@ class Solution(NamedTuple):
     converged: bool
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@compiled(error_model="numpy")
 def solve(
     graph: NDArray,
     y: NDArray,
@@ -108,7 +109,7 @@ def solve(
     return Solution(P, K, errors, objective, sweeps, change <= tol)
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@compiled(error_model="numpy")
 def classify(
     graph: NDArray, P: NDArray, errors: NDArray, mean_errors: NDArray, sizes: NDArray, n_local: int
 ) -> NDArray:
@@ -136,7 +137,7 @@ def classify(
     return proba
 
 
-@njit(inline="always")
+@compiled(inline="always")
 def _smallest(errors: NDArray, m: int) -> int:
     best, least = 0, errors[m, 0]
     for j in range(1, errors.shape[1]):

@@ -7,9 +7,10 @@ the same for any row order, class names, offset or unit, and it favours no class
 from typing import Any
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 from scipy import sparse
+
+from plc._core.compiled import compiled
 
 
 def canonical_order(ranks: NDArray, y: NDArray) -> tuple[NDArray, NDArray]:
@@ -68,7 +69,7 @@ def _sparse_key(columns: NDArray, values: NDArray) -> tuple:
     return (*((1, -j, x) if x > 0 else (-1, j, x) for j, x in entries), (0,))
 
 
-@njit(cache=True, nogil=True)
+@compiled
 def _dense_ranks(X: NDArray) -> NDArray:
     """A merge sort of whole rows: `np.lexsort` would sort every column, needed or not."""
     n, d = X.shape

@@ -3,8 +3,8 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from plc._core.neighbors.compiled import compiled
 from plc._core.neighbors.keys import NO_KEY, insert, pack, squared_distance
+from plc._core.neighbors.loops import search_loop
 from plc._core.neighbors.screen import reach, to_panels, to_single
 from plc._core.neighbors.tree import Tree
 from plc._core.neighbors.vectors import HEIGHT, WIDTH, lowest_bit, screen
@@ -36,7 +36,7 @@ def all_pairs(tree: Tree, X: NDArray, k: int, n_threads: int) -> NDArray:
     return best[np.argsort(rows), :k]
 
 
-@compiled
+@search_loop
 def _compare(
     X: NDArray, rows: NDArray, single: NDArray, panels: NDArray, scale: float,
     a_start: int, a_stop: int, b_start: int, b_stop: int, k: int, best: NDArray, reaches: NDArray,

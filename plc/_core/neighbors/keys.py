@@ -3,8 +3,9 @@
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
+
+from plc._core.compiled import compiled
 
 MAX_ROWS = 1 << 26
 ROW_BITS = MAX_ROWS - 1
@@ -40,12 +41,12 @@ def round_ties(values: NDArray) -> NDArray:
     return (values.view(np.int64) + HALF) & ~ROW_BITS
 
 
-@njit(inline="always")
+@compiled(inline="always")
 def pack(squared: float, row: int) -> np.int64:
     return ((np.float64(squared).view(np.int64) + HALF) & ~ROW_BITS) | row
 
 
-@njit(inline="always")
+@compiled(inline="always")
 def squared_distance(A: NDArray, a: int, B: NDArray, b: int) -> float:
     squared = 0.0
     for j in range(A.shape[1]):
@@ -53,7 +54,7 @@ def squared_distance(A: NDArray, a: int, B: NDArray, b: int) -> float:
     return squared
 
 
-@njit(inline="always")
+@compiled(inline="always")
 def insert(best: NDArray, row: int, key: np.int64) -> None:
     """Put a key into a sorted row, and drop the last. Without branches, this runs in vectors."""
     before = 0

@@ -5,15 +5,15 @@ get wrong, so a pair that fails the screen is certainly too far apart.
 """
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 
-from plc._core.neighbors.compiled import compiled
+from plc._core.compiled import compiled
 from plc._core.neighbors.keys import MAX_ROWS, NO_KEY
+from plc._core.neighbors.loops import search_loop
 from plc._core.neighbors.vectors import WIDTH
 
 
-@compiled
+@search_loop
 def to_single(X: NDArray, rows: NDArray, center: NDArray, scale: float) -> NDArray:
     """The chosen rows, centred and scaled, with their lowered half norms in a last column."""
     d = X.shape[1]
@@ -37,7 +37,7 @@ def to_panels(single: NDArray) -> NDArray:
     return panels
 
 
-@njit(inline="always")
+@compiled(inline="always")
 def reach(worst: int, scale: float) -> float:
     """The bound up to which a row might still beat the key `worst`."""
     if worst == NO_KEY:

@@ -3,11 +3,11 @@
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 
-from plc._core.neighbors.compiled import compiled
+from plc._core.compiled import compiled
 from plc._core.neighbors.keys import MAX_ROWS, ROW_BITS, pack
+from plc._core.neighbors.loops import search_loop
 from plc._core.neighbors.screen import to_panels, to_single
 from plc._core.neighbors.vectors import BOX_STEP
 from plc._core.order import typical_row
@@ -41,13 +41,13 @@ def plant(X: NDArray) -> Tree:
     return Tree(points, rows, leaves, split, low, high, first_row, columns, center, scale, panels)
 
 
-@njit(inline="always")
+@compiled(inline="always")
 def nearer_child(tree: Tree, node: int, X: NDArray, row: int) -> int:
     j = tree.split[node]
     return 2 * node + (X[row, tree.columns[j]] > tree.high[2 * node, j])
 
 
-@compiled
+@search_loop
 def home_leaves(tree: Tree, X: NDArray) -> NDArray:
     homes = np.empty(len(X), np.int64)
     for row in range(len(X)):
@@ -58,7 +58,7 @@ def home_leaves(tree: Tree, X: NDArray) -> NDArray:
     return homes
 
 
-@compiled
+@search_loop
 def _divide(X: NDArray, center: NDArray, columns: NDArray) -> tuple[NDArray, ...]:
     """Halve each node at the median of its widest column, then fit boxes from the leaves up."""
     n, b = len(X), len(columns)
@@ -109,7 +109,7 @@ def _divide(X: NDArray, center: NDArray, columns: NDArray) -> tuple[NDArray, ...
     return rows, leaves, split, low, high, first_row
 
 
-@njit(inline="always")
+@compiled(inline="always")
 def _partition(keys: NDArray, start: int, stop: int, at: int) -> None:
     """Quickselect among distinct keys: afterwards those before `at` are the smallest."""
     while start < at < stop:

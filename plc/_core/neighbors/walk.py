@@ -7,8 +7,8 @@ is measured directly in float64. Only that last step decides anything.
 import numpy as np
 from numpy.typing import NDArray
 
-from plc._core.neighbors.compiled import compiled
 from plc._core.neighbors.keys import NO_KEY, insert, pack, squared_distance
+from plc._core.neighbors.loops import search_loop
 from plc._core.neighbors.screen import reach
 from plc._core.neighbors.tree import LEAF, Tree, nearer_child
 from plc._core.neighbors.vectors import HEIGHT, WIDTH, box_distance, lowest_bit, screen
@@ -16,7 +16,7 @@ from plc._core.neighbors.vectors import HEIGHT, WIDTH, box_distance, lowest_bit,
 _DEPTH = 32  # more than any tree's
 
 
-@compiled
+@search_loop
 def walk(
     tree: Tree,
     queries: NDArray,

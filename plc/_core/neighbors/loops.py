@@ -5,13 +5,14 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from numba import njit
+from plc._core.compiled import compiled
 
-_VERSION = zlib.crc32(b"".join(map(Path.read_bytes, sorted(Path(__file__).parent.glob("*.py")))))
+_SOURCES = sorted(Path(__file__).parent.glob("*.py"))
+_VERSION = zlib.crc32(b"".join(source.read_bytes() for source in _SOURCES))
+_SUMS_IN_VECTORS = {"reassoc", "contract"}
 
 
-def compiled(function: Callable) -> Any:
+def search_loop(function: Callable) -> Any:
     # numba watches only the function's own file, but it also names the cache after the function.
     function.__qualname__ += f"_{_VERSION:08x}"
-    sums_in_vectors = {"reassoc", "contract"}
-    return njit(function, cache=True, nogil=True, error_model="numpy", fastmath=sums_in_vectors)
+    return compiled(function, error_model="numpy", fastmath=_SUMS_IN_VECTORS)
