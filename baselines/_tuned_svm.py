@@ -1,28 +1,35 @@
-"""scikit-learn's RBF support vector machine, with C and γ chosen by cross-validation."""
+"""The RBF support vector machine, with C and γ chosen by cross-validation."""
 
 from collections.abc import Callable, Sequence
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from scipy.optimize import minimize_scalar
-from scipy.special import log_softmax, softmax
-from sklearn import config_context
-from sklearn.metrics.pairwise import euclidean_distances
-from sklearn.svm import SVC
+from scipy.special import softmax
 
 from plc._core import parameters as check
 from plc._core.order import typical_row
 from plc._core.validation import InnerFold, TunedClassifier, first_best
+from plc.baselines._svm.halving import VALIDATION_ROWS, Round, plan_rounds
+from plc.baselines._svm.one_vs_one import Machines, proportional_order
+from plc.baselines._svm.rbf import RadialKernel
 
-_SHARED_KERNEL_ROWS = 4_000  # above this, libsvm computes the kernel as it goes, in bounded memory
-_UNUSED = np.random.RandomState(0)  # SVC would make one per fit, or draw from the global one
+_LOG_SHARPNESS_BOUNDS = (-5, 5)  # from nearly even probabilities to nearly certain ones
+_LOG_SHARPNESS_TOL = 1e-2
+
+
+class _Candidate(NamedTuple):
+    C: float
+    gamma: float
+    given_gamma: float  # in the units of the parameter
 
 
 class TunedSVMClassifier(TunedClassifier):
     """An RBF support vector machine with the C and γ that validate best.
 
-    It chooses as `GridSearchCV` would, but one distance matrix serves a fold's every γ and C.
+    On small tables it chooses as `GridSearchCV` over `SVC` would, but one distance matrix serves a
+    fold's every γ and C. On large ones it takes the short cuts listed under `approximate`.
     Probabilities are a softmax of the decision values, at the temperature that fits the
     validation best, so they never contradict `predict`.
 
@@ -34,6 +41,11 @@ class TunedSVMClassifier(TunedClassifier):
         The candidates for γ in exp(-γ d²).
     relative_gamma : bool, default=True
         Whether `gamma` is in units of one over the columns' total variance.
+    approximate : bool, default=True
+        Whether to save time on large tables. Where a fold trains on more than 1,000 rows, the
+        candidates are halved on samples that double. Where two classes have more than 12,000 rows
+        together, their kernel is approximated from at most 2,000. False tries every candidate on
+        all rows, with the exact machine.
     cv : int or cross-validation generator, default=5
         The number of stratified folds, or a splitter.
     scoring : str or callable, default=None
@@ -52,6 +64,8 @@ class TunedSVMClassifier(TunedClassifier):
         The values used.
     best_params_ : dict
         What was chosen, under the parameters' names and in their units.
+    approximation_ : str or None
+        The short cuts that were taken, as a phrase for a report; None if there were none.
 
     Examples
     --------
@@ -68,6 +82,7 @@ class TunedSVMClassifier(TunedClassifier):
         gamma: float | Sequence[float] = (0.03, 0.1, 0.3, 1, 3, 10),
         *,
         relative_gamma: bool = True,
+        approximate: bool = True,
         cv: Any = 5,
         scoring: str | Callable | None = None,
         preprocessor: Any = None,
@@ -76,6 +91,7 @@ class TunedSVMClassifier(TunedClassifier):
         self.C = C
         self.gamma = gamma
         self.relative_gamma = relative_gamma
+        self.approximate = approximate
         self.cv = cv
         self.scoring = scoring
         self.preprocessor = preprocessor
@@ -98,29 +114,30 @@ class TunedSVMClassifier(TunedClassifier):
         self
         """
         rows, codes = self._training_set(self._fit_preprocessor(X, y), y)
-        self._origin = typical_row(rows)  # or libsvm's dot products lose the differences
-        Cs = check.positives("C", self.C)
-        given_gammas = check.positives("gamma", self.gamma)
-        gammas = given_gammas
-        if check.flag("relative_gamma", self.relative_gamma):
-            gammas = gammas / ((rows - self._origin).var(axis=0).sum() or 1.0)
+        self._origin = typical_row(rows)  # or the dot products lose the differences
+        centred = rows - self._origin
+        self._approximate = check.flag("approximate", self.approximate)
+        candidates = self._grid(centred)
 
         folds = self._folds(X, codes, groups, self.cv, self.random_state)
         folds = [(train, test) for train, test in folds if np.ptp(codes[train]) > 0]
-        with config_context(assume_finite=True, skip_parameter_validation=True):
-            prepared = self._prepared_folds(X, rows, codes, folds)
-            scores = [self._validate(fold, codes, Cs, gammas) for fold in prepared]
-        truths = [codes[test] for _, test in folds]
-        merits = np.zeros((len(Cs), len(gammas)))
-        for i, j in np.ndindex(merits.shape):
-            merits[i, j] = self._candidate_merit([values[i, j] for values in scores], truths)
-        i, j = divmod(first_best(merits), len(gammas))
+        n_train = max((len(train) for train, _ in folds), default=0)
+        rounds = [Round(len(candidates), n_train)]
+        if self._approximate:
+            rounds = plan_rounds(codes, n_train, len(candidates))
+        sampled = rounds[0].n_rows < n_train
+        prepared = self._prepared_folds(X, rows, codes, folds)
+        if sampled:
+            n_test = VALIDATION_ROWS // len(folds)
+            prepared = (_sample(fold, codes, rounds[-1].n_rows, n_test) for fold in prepared)
+        best, self._sharpness = self._search(candidates, rounds, list(prepared), codes)
 
-        self.C_ = float(Cs[i])
-        self.gamma_ = float(gammas[j])
-        self.best_params_ = {"C": self.C_, "gamma": float(given_gammas[j])}
-        self._sharpness = _best_sharpness([values[i, j] for values in scores], truths)
-        self._machine = self._fit_machine(rows - self._origin, codes, C=self.C_, gamma=self.gamma_)
+        self.C_ = best.C
+        self.gamma_ = best.gamma
+        self.best_params_ = {"C": best.C, "gamma": best.given_gamma}
+        machines = self._machines_on(centred, codes).fit(best.gamma, np.array([best.C]))
+        self._machines = machines.keep_support()
+        self.approximation_ = _short_cuts(sampled and len(candidates) > 1, machines.n_landmarks)
         return self
 
     def decision_function(self, X: ArrayLike) -> NDArray:
@@ -136,32 +153,60 @@ class TunedSVMClassifier(TunedClassifier):
         ndarray of shape (n_samples,) or (n_samples, n_classes)
             As from `SVC`: for two classes, positive values favour `classes_[1]`.
         """
-        rows = self._queries(X)
-        scores = self._scores(self._machine, rows - self._origin)
+        scores = self._final_scores(self._queries(X))
         return scores[:, 1] if scores.shape[1] == 2 else scores
 
     def _posteriors(self, X: NDArray) -> NDArray:
-        return softmax(self._sharpness * self._scores(self._machine, X - self._origin), axis=1)
+        return softmax(self._sharpness * self._final_scores(X), axis=1)
+
+    def _final_scores(self, X: NDArray) -> NDArray:
+        kernel = RadialKernel(X - self._origin, self._machines.rows)
+        return self._scores(self._machines, kernel)[0]
 
     def _candidates(self) -> dict[str, list]:
         return {"C": np.ravel(self.C).tolist(), "gamma": np.ravel(self.gamma).tolist()}
 
-    def _validate(self, fold: InnerFold, y: NDArray, Cs: NDArray, gammas: NDArray) -> NDArray:
-        """One fold's decision values, by C, γ, test row and class."""
-        n_train = len(fold.train)
-        data = np.vstack([fold.X_train, fold.X_test]) - typical_row(fold.X_train)
-        kernel = "precomputed" if len(data) <= _SHARED_KERNEL_ROWS else "rbf"
-        if kernel == "precomputed":
-            squared = euclidean_distances(data, data[:n_train], squared=True)
-            data = np.empty_like(squared)
-        scores = np.empty((len(Cs), len(gammas), len(fold.test), len(self.classes_)))
-        for j, gamma in enumerate(gammas):
-            if kernel == "precomputed":
-                np.exp(np.multiply(squared, -gamma, out=data), out=data)
-            for i, C in enumerate(Cs):
-                settings = {"C": C, "gamma": gamma, "kernel": kernel}
-                machine = self._fit_machine(data[:n_train], y[fold.train], **settings)
-                scores[i, j] = self._scores(machine, data[n_train:])
+    def _grid(self, rows: NDArray) -> list[_Candidate]:
+        Cs = check.positives("C", self.C).tolist()
+        gammas = check.positives("gamma", self.gamma).tolist()
+        variance = 1.0
+        if check.flag("relative_gamma", self.relative_gamma):
+            variance = float(rows.var(axis=0).sum()) or 1.0
+        grid = [_Candidate(C, gamma / variance, gamma) for C in Cs for gamma in gammas]
+        return list(dict.fromkeys(grid))
+
+    def _search(
+        self, candidates: list[_Candidate], rounds: list[Round], folds: list[InnerFold], y: NDArray
+    ) -> tuple[_Candidate, float]:
+        """The winner of the last round, and the sharpness that suits its decision values."""
+        if not folds:
+            return candidates[0], 1.0
+        truths = [y[fold.test] for fold in folds]
+        merits = np.zeros(len(candidates))
+        for n_candidates, n_rows in rounds:
+            candidates = [candidates[i] for i in _leaders(merits, n_candidates)]
+            by_fold = [self._validate(fold, y, n_rows, candidates) for fold in folds]
+            scores = [[values[candidate] for values in by_fold] for candidate in candidates]
+            merits = np.array([self._candidate_merit(values, truths) for values in scores])
+        best = first_best(merits)
+        return candidates[best], _best_sharpness(scores[best], truths)
+
+    def _validate(
+        self, fold: InnerFold, y: NDArray, n_rows: int, candidates: list[_Candidate]
+    ) -> dict[_Candidate, NDArray]:
+        """The candidates' decision values for the test rows, after `n_rows` training rows."""
+        gammas = {candidate.gamma for candidate in candidates}
+        reused = len(gammas) > 1
+        X_train = fold.X_train[:n_rows]
+        origin = typical_row(X_train)
+        machines = self._machines_on(X_train - origin, y[fold.train[:n_rows]], reused=reused)
+        X_test = fold.X_test - origin
+        kernel = RadialKernel(X_test, machines.rows, reused=reused, rough=self._approximate)
+        scores: dict[_Candidate, NDArray] = {}
+        for gamma in gammas:
+            path = sorted(candidate for candidate in candidates if candidate.gamma == gamma)
+            machines.fit(gamma, np.array([candidate.C for candidate in path]))
+            scores.update(zip(path, self._scores(machines, kernel), strict=True))
         return scores
 
     def _candidate_merit(self, scores: list[NDArray], truths: list[NDArray]) -> float:
@@ -171,33 +216,57 @@ class TunedSVMClassifier(TunedClassifier):
             scores = [softmax(sharpness * values, axis=1) for values in scores]
         return sum(map(self._merit, scores, truths))
 
-    def _fit_machine(self, X: NDArray, y: NDArray, **params: Any) -> SVC:
-        # libsvm's path depends on the order of the classes, so that must not come from their names.
-        return SVC(**params, random_state=_UNUSED).fit(X, self._class_ranks[y])
+    def _machines_on(self, X: NDArray, y: NDArray, *, reused: bool = False) -> Machines:
+        # The solver's path depends on the classes' order, so that must not come from their names.
+        return Machines(X, self._class_ranks[y], approximate=self._approximate, reused=reused)
 
-    def _scores(self, machine: SVC, X: NDArray) -> NDArray:
-        """A column for each of `classes_`, even if a fold's training part lacked some."""
-        if machine.kernel == "precomputed" and len(machine.classes_) == 2:
-            # `decision_function` would spend ten times as long on checking X.
-            weights = np.bincount(machine.support_, machine.dual_coef_[0], X.shape[1])
-            values = X @ weights + machine.intercept_
-        else:
-            values = machine.decision_function(X)
-        values = np.column_stack([-values, values]) if values.ndim == 1 else values
-        scores = np.full((len(X), len(self.classes_)), values.min() - 1)
-        scores[:, np.argsort(self._class_ranks)[machine.classes_]] = values
+    def _scores(self, machines: Machines, kernel: RadialKernel) -> NDArray:
+        """By C, row and each of `classes_`, even if a fold's training part lacked some."""
+        values = machines.scores(kernel)
+        scores = np.empty((*values.shape[:2], len(self.classes_)))
+        scores[:] = values.min(axis=(1, 2), keepdims=True) - 1
+        scores[:, :, np.argsort(self._class_ranks)[machines.classes]] = values
         return scores
 
 
+def _sample(fold: InnerFold, y: NDArray, n_train: int, n_test: int) -> InnerFold:
+    """A part of the fold, in an order in which its first training rows are a fair sample too."""
+    train = proportional_order(y[fold.train])[:n_train]
+    test = proportional_order(y[fold.test])[:n_test]
+    return InnerFold(fold.train[train], fold.test[test], fold.X_train[train], fold.X_test[test])
+
+
+def _leaders(merits: NDArray, count: int) -> list[int]:
+    """The places of the best `count` merits, ascending."""
+    remaining = merits.copy()
+    places = []
+    for _ in range(count):
+        places.append(first_best(remaining))
+        remaining[places[-1]] = -np.inf
+    return sorted(places)
+
+
+def _short_cuts(halved: bool, n_landmarks: int | None) -> str | None:
+    phrases = []
+    if halved:
+        phrases.append("its grid was halved on growing samples")
+    if n_landmarks is not None:
+        phrases.append(f"its kernel was approximated from {n_landmarks:,} rows")
+    return " and ".join(phrases) or None
+
+
 def _best_sharpness(by_fold: list[NDArray], truths: list[NDArray]) -> float:
-    if not by_fold:
-        return 1.0
-    scores = np.vstack(by_fold)
-    y = np.concatenate(truths)
-    n, n_classes = scores.shape
-    targets = (n * np.eye(n_classes)[y] + 1) / (n + n_classes)  # short of 1, as in Platt's method
+    """The factor on the decision values at which their softmax has the least log loss."""
+    scores = np.ascontiguousarray(np.vstack(by_fold).T)
+    scores -= scores.max(axis=0)
+    n_classes, n = scores.shape
+    # The targets stop short of 1, as in Platt's method.
+    targets = (n * np.eye(n_classes)[:, np.concatenate(truths)] + 1) / (n + n_classes)
+    agreement = (targets * scores).sum()
 
     def log_loss(log_sharpness: float) -> float:
-        return -(targets * log_softmax(np.exp(log_sharpness) * scores, axis=1)).sum()
+        sharpness = np.exp(log_sharpness)
+        return np.log(np.exp(sharpness * scores).sum(axis=0)).sum() - sharpness * agreement
 
-    return float(np.exp(minimize_scalar(log_loss, bounds=(-5, 5), options={"xatol": 1e-2}).x))
+    options = {"xatol": _LOG_SHARPNESS_TOL}
+    return float(np.exp(minimize_scalar(log_loss, bounds=_LOG_SHARPNESS_BOUNDS, options=options).x))

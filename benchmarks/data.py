@@ -1,14 +1,11 @@
 """Inputs for the benchmarks."""
 
-from collections.abc import Iterator
-from typing import Any, cast
+from typing import TYPE_CHECKING, Any, cast
 
 import numpy as np
-from sklearn.preprocessing import MinMaxScaler
 
-from plc.experiments.config import build_jobs, compose
-from plc.experiments.progress import Display
-from plc.experiments.study import Study
+if TYPE_CHECKING:
+    from plc.experiments.study import Study
 
 
 def noise(n: int, d: int) -> tuple[np.ndarray, np.ndarray]:
@@ -21,7 +18,8 @@ def noise(n: int, d: int) -> tuple[np.ndarray, np.ndarray]:
 def clusters(n: int, d: int) -> tuple[np.ndarray, np.ndarray]:
     """Twelve overlapping clusters near a subspace of eight dimensions, as real tables often are."""
     rng = np.random.default_rng(d)
-    centers, directions = 1.5 * rng.normal(size=(12, 8)), rng.normal(size=(8, d))
+    centers = 1.5 * rng.normal(size=(12, 8))
+    directions = rng.normal(size=(8, d))
     cluster = rng.integers(12, size=n)
     latent = (centers[cluster] + rng.normal(size=(n, 8))) / np.arange(1, 9) ** 0.5
     return latent @ directions + 0.1 * rng.normal(size=(n, d)), cluster % 2
@@ -33,14 +31,9 @@ def warm_up(estimator: Any) -> None:
     estimator.fit(X, y).predict(X)
 
 
-def paper_study(*overrides: str) -> Study:
+def paper_study(*overrides: str) -> "Study":
+    from plc.experiments.config import build_jobs, compose
+    from plc.experiments.progress import Display
+
     [job] = build_jobs(compose(["study=plc_paper", *overrides]), Display(quiet=True))
-    return cast(Study, job.subject)
-
-
-def paper_splits() -> Iterator[tuple[str, np.ndarray, np.ndarray]]:
-    """Each of the PLC paper's datasets, as the scaled training part of its first split."""
-    study = paper_study()
-    for name, dataset in study.datasets.items():
-        _, test = next(study.protocol.splits(dataset, study.seed)).apply(dataset)
-        yield name, MinMaxScaler().fit_transform(dataset.X[~test]), dataset.y[~test]
+    return cast("Study", job.subject)

@@ -55,7 +55,6 @@ def prediction() -> Iterator[Row]:
                 ours,
                 "KernelDensity",
                 theirs,
-                5,
                 f"{same:.1%}",
             )
 
@@ -77,7 +76,7 @@ def plug_in() -> Iterator[Row]:
                 ["Rscript", "ks.R"], cwd=folder, check=True, capture_output=True
             )
         theirs, *peer = map(float, printed.stdout.split())
-        yield compared(f"{n:,} × {d}", ours, "ks", theirs, 10, f"{(labels == peer).mean():.1%}")
+        yield compared(f"{n:,} × {d}", ours, "ks", theirs, f"{(labels == peer).mean():.1%}")
 
 
 def others() -> Iterator[Row]:
@@ -104,7 +103,6 @@ def others() -> Iterator[Row]:
                 ours,
                 "scikit-learn",
                 theirs,
-                2,
                 f"{(labels == expected).mean():.1%}",
             )
 

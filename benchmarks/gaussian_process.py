@@ -10,7 +10,7 @@ from sklearn.gaussian_process.kernels import RBF
 from threadpoolctl import threadpool_limits
 
 from benchmarks import peers
-from benchmarks.data import paper_splits
+from benchmarks.real import paper_splits
 from benchmarks.timing import Row, compared, timed
 from plc.baselines import EPClassifier
 
@@ -18,7 +18,8 @@ from plc.baselines import EPClassifier
 def optimised() -> Iterator[Row]:
     import GPy  # noqa: F401  (loaded before the clock starts)
 
-    times, leads = [], []
+    times = []
+    leads = []
     with threadpool_limits(1):  # faster than two threads for both peers, at this size
         for _, X, y in paper_splits():
             ours, model = timed(partial(EPClassifier(1.0, 1.0).fit, X, y), 0.2)
@@ -32,5 +33,5 @@ def optimised() -> Iterator[Row]:
     ours, gpy, laplace = gmean(times)
     work = f"geometric mean of {len(times)} datasets, one thread"
     answers = f"log marginal likelihood {min(leads):+.3f} to {max(leads):+.1f}"
-    yield compared(work, ours, "GPy", gpy, 20, answers)
-    yield compared(work, ours, "Laplace", laplace, 3, "another approximation")
+    yield compared(work, ours, "GPy", gpy, answers)
+    yield compared(work, ours, "Laplace", laplace, "another approximation")

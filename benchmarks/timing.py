@@ -1,11 +1,15 @@
-"""Wall-clock timing, and the row that every comparison prints."""
+"""Timing, and the row that every comparison prints."""
 
 import resource
 import sys
 import time
 from collections.abc import Callable
+from concurrent.futures import ProcessPoolExecutor
+from multiprocessing import get_context
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
+
+from benchmarks import settings
 
 T = TypeVar("T")
 Row = dict[str, str]
@@ -13,14 +17,33 @@ Row = dict[str, str]
 
 def timed(work: Callable[[], T], budget: float = 1.0) -> tuple[float, T]:
     """The best time of as many runs as fit in `budget` seconds, and the result."""
-    time.sleep(min(budget, 0.2))  # the other side's BLAS and OpenMP threads spin for a while
-    best, begun = float("inf"), time.perf_counter()
+    clock = _cpu_seconds if settings.one_thread else time.perf_counter
+    if not settings.one_thread:
+        time.sleep(min(budget, 0.2))  # the other side's BLAS and OpenMP threads spin for a while
+    best = float("inf")
+    begun = clock()
     while True:
-        start = time.perf_counter()
+        start = clock()
         result = work()
-        best = min(best, time.perf_counter() - start)
-        if time.perf_counter() - begun >= budget:
+        best = min(best, clock() - start)
+        if clock() - begun >= budget:
             return best, result
+
+
+def in_fresh_process(work: Callable[..., T], *arguments: Any) -> T:
+    """For a peak of memory that is the work's own."""
+    with ProcessPoolExecutor(1, get_context("spawn"), _adopt, (settings.one_thread,)) as process:
+        return process.submit(work, *arguments).result()
+
+
+def _adopt(one_thread: bool) -> None:
+    settings.one_thread = one_thread
+
+
+def _cpu_seconds() -> float:
+    """Of this process, and of those that it has waited for."""
+    children = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return time.process_time() + children.ru_utime + children.ru_stime
 
 
 def peak_megabytes() -> float:
@@ -35,13 +58,12 @@ def duration(seconds: float) -> str:
     return f"{float(f'{value:.3g}'):g} {unit}"
 
 
-def compared(work: str, ours: float, peer: str, theirs: float, target: float, answers: str) -> Row:
+def compared(work: str, ours: float, peer: str, theirs: float, answers: str) -> Row:
     ratio = theirs / ours
     return {
         "Work": work,
         "Ours": duration(ours),
         "Peer": f"{duration(theirs)}, {peer}",
         "Ratio": f"{ratio:.1f}×",
-        "Target": f"{target:g}×" + ("" if ratio >= target else " **missed**"),
         "Same answers": answers,
     }

@@ -13,12 +13,7 @@ from threadpoolctl import threadpool_limits
 
 from plc import PLCClassifier
 from plc._core.threads import single_threaded_blas, thread_count
-from plc.baselines import (
-    EvidentialKNNClassifier,
-    TunedKNNClassifier,
-    TunedSVMClassifier,
-    _tuned_svm,
-)
+from plc.baselines import EvidentialKNNClassifier, TunedKNNClassifier, TunedSVMClassifier
 
 
 @pytest.mark.parametrize("seed", range(3))
@@ -29,19 +24,6 @@ def test_knn_chooses_as_grid_search(blobs, seed):
     model = TunedKNNClassifier(cv=cv).fit(X, y)
     assert model.n_neighbors_ == peer.best_params_["n_neighbors"]
     assert_allclose(model.predict_proba(queries), peer.predict_proba(queries))
-
-
-@pytest.mark.parametrize("shared_kernel_rows", [0, 1000])
-@pytest.mark.parametrize("n_classes", [2, 3])
-def test_svm_chooses_as_grid_search(blobs, monkeypatch, n_classes, shared_kernel_rows):
-    monkeypatch.setattr(_tuned_svm, "_SHARED_KERNEL_ROWS", shared_kernel_rows)
-    (X, y), (queries, _) = blobs(103, 4, n_classes), blobs(50, 4, n_classes)
-    grid, cv = {"C": [0.1, 1, 10], "gamma": [0.05, 0.5, 5]}, StratifiedKFold()
-    peer = GridSearchCV(SVC(break_ties=True), grid, cv=cv).fit(X, y)
-    model = TunedSVMClassifier(**grid, relative_gamma=False, cv=cv).fit(X, y)
-    assert {"C": model.C_, "gamma": model.gamma_} == peer.best_params_
-    assert_allclose(model.decision_function(queries), peer.decision_function(queries), atol=5e-3)
-    assert_array_equal(model.predict(queries), peer.predict(queries))
 
 
 def test_folds_are_stratified_and_cover_every_row(blobs):

@@ -8,9 +8,12 @@ from typing import Any
 
 from llvmlite import binding, ir
 from numba import extending, types
-from numba.core import cgutils
+from numba.core import cgutils, config
 
-_AVX512 = "+avx512f" in binding.get_host_cpu_features().flatten()
+_FEATURES = config.CPU_FEATURES
+if _FEATURES is None:
+    _FEATURES = binding.get_host_cpu_features().flatten()
+_AVX512 = "+avx512f" in _FEATURES
 #: Queries and training rows in a tile: as many as the vector registers hold.
 HEIGHT, WIDTH = (8, 32) if _AVX512 else (6, 16)
 #: A box has a multiple of this many columns.

@@ -1,0 +1,1 @@
+"""The parts of `TunedSVMClassifier`: its kernel, its two solvers and its search."""
