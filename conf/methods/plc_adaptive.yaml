@@ -1,4 +1,4 @@
-# PLC that learns its metric, weights and smoothing: this project's extension.
+# A blend of a trend, conjunctions, a learned vote and PLC's graph: this project's extension.
 plc_adaptive:
   _target_: plc.AdaptivePLCClassifier
   n_neighbors: 24
@@ -6,5 +6,10 @@ plc_adaptive:
   trend: true
   learn_metric: true
   learn_edges: true
-  scaling: none
-  cite: [alani2010]
+  graph: true
+  depths: [2, 10]
+  grid_depths: 8
+  max_crossings: 30
+  twins: true
+  scaling: raw
+  cite: [plcbench]

@@ -23,7 +23,8 @@ _TERM_CELLS = 50_000_000
 
 def frequent_levels(codes: NDArray, limit: int) -> tuple[NDArray, NDArray]:
     """The column and the code of the levels that get a mark. Of two levels, one is enough."""
-    columns, levels = [], []
+    columns = []
+    levels = []
     for j, column in enumerate(codes.T):
         counts = np.bincount(column)
         n_levels = np.count_nonzero(counts)

@@ -32,7 +32,7 @@ from plc._core import parameters as check
 from plc._core.base import Classifier
 from plc._core.threads import map_blocks, single_threaded_blas, thread_count
 
-_MAX_DEPTH = 16
+_MAX_DEPTH = 14
 _BLOCK_ROWS = 2048
 _BLOCK_CELLS = 1 << 22  # wide rows are predicted in smaller blocks
 

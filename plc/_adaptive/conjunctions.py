@@ -9,20 +9,24 @@ from numpy.typing import NDArray
 
 from plc._adaptive.bins import Bins, Views
 from plc._adaptive.features import LANES, Effects, Features, for_queries
-from plc._adaptive.growth import Nodes, Problem, Shape, add_trees, grow
+from plc._adaptive.growth import WINDOW, Nodes, Problem, Shape, add_trees, grow
 from plc._adaptive.patience import Patience
 from plc._adaptive.training import TrainingSet, as_scores, log_losses
 from plc._core.threads import map_blocks
 
 _TREES_PER_ROUND = 10
-_MAX_TREES = 2000
 _RATE_TIMES_DEPTH = 0.3  # a shallow tree can take a longer step
 _MAX_RATE = 0.3
-_TRAVEL = 30.0  # where few trees can be afforded, their rates still add up to this
+# Where few trees can be afforded, the rate rises as they grow, so that its sum still reaches this.
+_TRAVEL = 30.0
+_CELLS_PER_TREE = 4 * LANES  # a small table is learned in few trees
+_FEWEST_TREES = 100
+_MOST_TREES = 2000
 # The work allowed for one shape. A unit is a row passing a node of LANES features.
-_WORK_PER_ROW = 12_000  # and fold
-_MAX_WORK = 8e9
-_CLASSES_PER_UNIT = 3
+_WORK_PER_ROW = 60_000
+_MAX_WORK = 6e9
+_CLASSES_PER_UNIT = 1.5
+_MAX_STEPS = 1 << 14  # leaves times classes in a tree, which bounds the model's size
 # Large data gains more from longer series than from more of them: only two folds get any.
 _MANY_ROWS = 200_000
 _FEW_FOLDS = 2
@@ -94,32 +98,41 @@ class Conjunctions:
             )
             for X, seen, _ in folds
         ]
-        n_trees = self._affordable_trees(problems, shape.depth)
-        rate = min(max(_RATE_TIMES_DEPTH / shape.depth, _TRAVEL / n_trees), _MAX_RATE)
+        deepest = max(int(np.log2(_MAX_STEPS / len(self._prior))), 1)
+        shape = shape._replace(depth=min(shape.depth, deepest))
+        rates = self._rates(problems, shape.depth)
         rounds: list[list[tuple[Nodes, NDArray]]] = [[] for _ in folds]
         total_weight = sum(data.weights[held].sum() for _, _, held in folds)
 
         def advance(block: slice) -> float:
             fold = block.start
             _, seen, held = folds[fold]
+            rate = rates[len(rounds[fold])]
             rounds[fold].append(grow(problems[fold], _TREES_PER_ROUND, shape, rate))
             losses = log_losses(problems[fold].scores[len(seen) :], data.y[held])
             return float(data.weights[held] @ losses)
 
-        patience = Patience(spare_rounds=3, max_rounds=n_trees // _TREES_PER_ROUND)
+        patience = Patience(spare_rounds=3, max_rounds=len(rates))
         while patience.lasts:
             if patience.improves(sum(map_blocks(advance, len(folds), 1, n_threads)) / total_weight):
                 for problem, (_, seen, held) in zip(problems, folds, strict=True):
                     held_out[held] = problem.scores[len(seen) :]
         return [_join(own[: patience.best_round]) for own in rounds]
 
-    def _affordable_trees(self, problems: list[Problem], depth: int) -> int:
-        """By a count of operations, and not by the clock, so that a fit can be repeated."""
+    def _rates(self, problems: list[Problem], depth: int) -> NDArray:
+        """Of each round that can be afforded, by a count of operations so that a fit repeats."""
         n_rows, width = problems[0].X.shape
-        per_row = depth * (1 + min(width / LANES, 8)) / 2 + len(self._prior) / _CLASSES_PER_UNIT + 1
-        allowed = min(_WORK_PER_ROW * n_rows * len(problems), _MAX_WORK)
-        n_trees = allowed / (len(problems) * n_rows * per_row)
-        return int(np.clip(n_trees, _TREES_PER_ROUND, _MAX_TREES))
+        per_row = 1 + depth + len(self._prior) / _CLASSES_PER_UNIT
+        wide_per_row = per_row + depth * (min(width, WINDOW) / LANES - 1) / 2
+        n_trees = min(
+            np.clip(n_rows * min(width, WINDOW) / _CELLS_PER_TREE, _FEWEST_TREES, _MOST_TREES),
+            _WORK_PER_ROW / (len(problems) * per_row),
+            _MAX_WORK / (len(problems) * n_rows * wide_per_row),
+        )
+        first = _RATE_TIMES_DEPTH / depth
+        last = max(2 * _TRAVEL / n_trees - first, first)
+        n_rounds = max(round(n_trees / _TREES_PER_ROUND), 2)
+        return np.linspace(first, last, n_rounds).clip(max=_MAX_RATE)
 
     def matrices(self, views: Views) -> Iterator[NDArray]:
         """The rows' features, for each fold."""

@@ -56,7 +56,7 @@ def choose_cut(
     return first + best, cut, most / len(starts)  # type: ignore
 
 
-@njit(cache=True, nogil=True)
+@vectorised
 def _draw(state: NDArray, limit: int) -> int:
     """A number below `limit`, from Knuth's linear congruential generator."""
     state[0] = state[0] * uint64(6364136223846793005) + uint64(1442695040888963407)

@@ -6,9 +6,9 @@ hidden behind another gets little or less than none, so the graph can follow a s
 """
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 
+from plc._core.compiled import compiled
 from plc._core.threads import map_blocks
 
 RIDGE = 0.07
@@ -31,7 +31,7 @@ def edge_weights(
     )
 
 
-@njit(cache=True, nogil=True)
+@compiled
 def _exponents(products: NDArray) -> NDArray:
     """-d² between neighbours, then -d² to the query, then zeros. The last axis is the query."""
     n, k = len(products), products.shape[1] - 1
@@ -44,7 +44,7 @@ def _exponents(products: NDArray) -> NDArray:
     return exponents
 
 
-@njit(cache=True, nogil=True, error_model="numpy", fastmath={"contract"})
+@compiled(error_model="numpy", fastmath={"contract"})
 def _solve(A: NDArray, ridge: float) -> NDArray:
     """One small Cholesky factorisation per query, with the queries side by side in the vectors."""
     _, k, n = A.shape

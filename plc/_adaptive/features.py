@@ -8,12 +8,12 @@ from typing import NamedTuple, Self
 
 import numpy as np
 import pandas as pd
-from numba import njit
 from numpy.typing import NDArray
 
 from plc._adaptive.basis import frequent_levels
 from plc._adaptive.bins import Bins, Views, bin_edges
 from plc._adaptive.training import TrainingSet, scored
+from plc._core.compiled import compiled
 
 #: The features are repeated to fill a multiple of this, which costs no time in vectors.
 LANES = 32
@@ -44,8 +44,8 @@ class Features:
         self._n_effects = min(scored(data.shares).size, _MAX_EFFECTS)
 
         sizes = np.array([np.count_nonzero(np.bincount(column)) for column in views.codes.T], int)
-        self._categories = [(int(j),) for j in np.flatnonzero(sizes > _MARKS)]
-        self._categories += _crossings(sizes)[: max_crossings // self._n_effects]
+        large = [(int(j),) for j in np.flatnonzero(sizes > _MARKS)]
+        self._categories = [*large, *_crossings(sizes)[: max_crossings // self._n_effects]]
         self._keys = [pd.Index(pd.unique(_keys(views, columns))) for columns in self._categories]
         self._counts = []
         for levels in self.levels(views):
@@ -132,7 +132,7 @@ def _keys(views: Views, columns: tuple[int, ...]) -> NDArray:
     return keys
 
 
-@njit(cache=True, nogil=True)
+@compiled
 def running_effects(
     levels: NDArray, n_levels: int, residuals: NDArray, weights: NDArray, units: NDArray
 ) -> tuple[NDArray, NDArray]:

@@ -14,7 +14,7 @@ from plc._adaptive.arithmetic import exp_of_negative, vectorised
 from plc._adaptive.cuts import LEAF_CUT, MIN_ROWS, PENALTY, choose_cut
 
 _MAX_STEP = 4.0  # in log odds: where the curvature is tiny, Newton's step overshoots
-_WINDOW = 256  # the features that a node tries, in wider data
+WINDOW = 256  # the features that a node tries, in wider data
 _WALK_BLOCK = 256
 
 
@@ -67,7 +67,7 @@ def grow(problem: Problem, n_trees: int, shape: Shape, rate: float) -> tuple[Nod
     most_nodes = min(2 ** (shape.depth + 1), shape.depth * n_rows + 1)
     nodes = empty_nodes(n_trees * most_nodes, n_scores)
     counts = np.empty(n_trees, np.int64)
-    width = min(problem.X.shape[1], _WINDOW)
+    width = min(problem.X.shape[1], WINDOW)
     work = _Work(
         slopes=np.empty((n_rows, n_scores), np.float32),
         curvatures=np.empty((n_rows, n_scores), np.float32),
@@ -78,7 +78,8 @@ def grow(problem: Problem, n_trees: int, shape: Shape, rate: float) -> tuple[Nod
         sums=np.empty((3, max(width, n_scores)), np.float32),
     )
     _grow(problem, work, nodes, counts, shape.depth, shape.grid, rate)
-    return Nodes(*(array[: counts.sum()].copy() for array in nodes)), counts
+    n_nodes = counts.sum()
+    return Nodes(*[array[:n_nodes].copy() for array in nodes]), counts
 
 
 class _Work(NamedTuple):

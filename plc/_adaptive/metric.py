@@ -15,6 +15,7 @@ from plc._adaptive.basis import CURVE
 _DIMENSIONS = 32
 _FIRST_SPREAD = 6.0  # of the rows around their mean
 _BATCH = 256  # rows predicted in a step
+_SMALL_BATCH = 128  # where the pool holds most of the rows anyway
 _POOL = 768  # rows that they may pick from
 _LABEL_NOISE = 0.01  # keeps one hopeless row from steering the metric
 _SMOOTHING = 1e-3  # added to squared distances, whose root has no slope at zero
@@ -82,13 +83,14 @@ class Metric:
 
     def improve(self, n_steps: int) -> None:
         n_rows = len(self._examples.y)
+        batch_size = _SMALL_BATCH if n_rows < 2 * _POOL else _BATCH
         for _ in range(n_steps):
             pool = self._examples.take(self._rng.choice(n_rows, min(_POOL, n_rows), replace=False))
             factors = self._factors()
             current = factors * self._matrix
-            by_map = likelihood_gradient(current, pool, self._shares)
+            by_map = likelihood_gradient(current, pool, batch_size, self._shares)
 
-            by_gain = np.bincount(self._owners, (by_map * current).sum(axis=1))
+            by_gain: NDArray = np.bincount(self._owners, (by_map * current).sum(axis=1))
             by_scale = by_gain.sum()
             by_gain -= _GAIN_PENALTY / n_rows * self._gains[:-1]
             by_matrix = by_map * factors - _MATRIX_PENALTY / n_rows * (self._matrix - self._start)
@@ -104,11 +106,13 @@ class Metric:
         return np.exp(exponents, dtype=np.float32)[:, None]
 
 
-def likelihood_gradient(matrix: NDArray, pool: Examples, shares: NDArray) -> NDArray:
+def likelihood_gradient(
+    matrix: NDArray, pool: Examples, batch_size: int, shares: NDArray
+) -> NDArray:
     """Of the first rows' mean log likelihood, when they pick from the pool's other units."""
     points = pool.terms @ matrix
     norms = np.einsum("ij,ij->i", points, points)
-    batch = points[:_BATCH]
+    batch = points[:batch_size]
     products = batch @ points.T
     distances = np.empty_like(products)
     to_distances(products, norms, norms, distances)
@@ -118,8 +122,8 @@ def likelihood_gradient(matrix: NDArray, pool: Examples, shares: NDArray) -> NDA
     _to_pull(pull, distances, pool.y, pool.weights, _LABEL_NOISE * shares[pool.y])
 
     ones = np.ones(len(points), np.float32)  # BLAS sums faster than NumPy
-    by_point = pull.T @ batch - (ones[:_BATCH] @ pull)[:, None] * points
-    by_point[:_BATCH] += pull @ points - (pull @ ones)[:, None] * batch
+    by_point = pull.T @ batch - (ones[:batch_size] @ pull)[:, None] * points
+    by_point[:batch_size] += pull @ points - (pull @ ones)[:, None] * batch
     return pool.terms.T @ by_point / len(batch)
 
 

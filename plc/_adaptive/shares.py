@@ -11,13 +11,13 @@ from itertools import combinations
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 
 from plc._adaptive.bins import Views
 from plc._adaptive.conjunctions import Conjunctions
 from plc._adaptive.cuts import LEAF_CUT
 from plc._adaptive.growth import Nodes
+from plc._core.compiled import compiled
 
 _PAIRED_OWNERS = 64  # pairs are told apart among so many columns and crossings, the most used
 
@@ -68,7 +68,7 @@ def share_out(
     return TreeShares(baseline, by_columns, other_pairs)
 
 
-@njit(cache=True, nogil=True)
+@compiled
 def _add_shares(
     X: NDArray,
     nodes: Nodes,
@@ -121,7 +121,7 @@ def _add_shares(
                 singles[i, owner] += move
 
 
-@njit(cache=True, nogil=True)
+@compiled
 def _means_and_parents(
     steps: NDArray, cuts: NDArray, lefts: NDArray, sizes: NDArray
 ) -> tuple[NDArray, NDArray]:

@@ -13,7 +13,8 @@ from plc._core.order import canonical_order, row_ranks
 # is no longer instant to where the rows suffice anyway.
 _FEW_FOLDS = 5
 _MANY_FOLDS = 8
-_ROWS_FOR_MANY_FOLDS = range(1001, 50_000)
+_ROWS_FOR_FEW_FOLDS = 1000
+_LABELS_FOR_MANY_FOLDS = 100_000  # rows times classes
 #: The blend and the graph use the first so many rows: enough to judge the parts by.
 VALIDATION_ROWS = 20_000
 _CHANCE_TWINS = 0.05  # for each row; real columns depend on each other, and give several times more
@@ -95,7 +96,7 @@ def gather(
         distinct * (units.max() + 1) + units, return_index=True, return_inverse=True
     )
     totals = np.bincount(merged, weights)
-    copies = totals if (totals == totals.round()).all() else np.bincount(merged)
+    copies: NDArray = totals if (totals == totals.round()).all() else np.bincount(merged)
     # A table that was pasted under itself holds no more evidence than before.
     copies = copies / max(np.gcd.reduce(copies.clip(max=2**53).astype(np.int64)), 1)
 
@@ -117,7 +118,8 @@ def gather(
     units = (
         _by_appearance(units[places]) if units.any() and not by_chance else np.arange(len(places))
     )
-    n_folds = _MANY_FOLDS if len(labels) in _ROWS_FOR_MANY_FOLDS else _FEW_FOLDS
+    affordable = len(labels) * len(classes) <= _LABELS_FOR_MANY_FOLDS
+    n_folds = _MANY_FOLDS if len(labels) > _ROWS_FOR_FEW_FOLDS and affordable else _FEW_FOLDS
     folds = deal(labels, units, n_folds, rng)
     return TrainingSet(rows.take(places), labels, even_weights, units, folds), origins
 
@@ -130,7 +132,7 @@ def _is_crowded(sample: Rows, n_rows: int) -> bool:
     expected_twins = float(n_rows)
     for column in (*sample.numbers.T, *sample.codes.T):
         counts = np.unique(column, return_counts=True)[1]
-        expected_twins *= counts @ (counts - 1) / (len(column) * (len(column) - 1))
+        expected_twins *= int(counts @ (counts - 1)) / (len(column) * (len(column) - 1))
         if expected_twins < _CHANCE_TWINS:
             return False
     return True

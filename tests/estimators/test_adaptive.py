@@ -9,7 +9,6 @@ from sklearn.metrics import log_loss, roc_auc_score
 
 from plc import AdaptivePLCClassifier
 
-
 NO_PARTS = {
     "trend": False,
     "learn_metric": False,

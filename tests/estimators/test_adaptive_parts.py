@@ -71,7 +71,7 @@ def test_metric_gradient_matches_finite_differences(rng):
 
     matrix = rng.normal(size=(3, 2)).astype(np.float32)
     shares = np.full(3, 1 / 3, np.float32)
-    gradient = likelihood_gradient(matrix, Examples(terms, y, weights, units), shares)
+    gradient = likelihood_gradient(matrix, Examples(terms, y, weights, units), 60, shares)
     expected = approx_fprime(matrix.ravel().astype(float), likelihood)
     assert_allclose(gradient.ravel(), expected, atol=1e-4)
 
