@@ -30,6 +30,7 @@ _MAX_STEPS = 1 << 14  # leaves times classes in a tree, which bounds the model's
 # Large data gains more from longer series than from more of them: only two folds get any.
 _MANY_ROWS = 200_000
 _FEW_FOLDS = 2
+_UNCACHED_COST = 1.5  # so many rows do not stay in the processor's cache
 
 
 class Series(NamedTuple):
@@ -124,6 +125,8 @@ class Conjunctions:
         n_rows, width = problems[0].X.shape
         per_row = 1 + depth + len(self._prior) / _CLASSES_PER_UNIT
         wide_per_row = per_row + depth * (min(width, WINDOW) / LANES - 1) / 2
+        if n_rows > _MANY_ROWS:
+            wide_per_row *= _UNCACHED_COST
         n_trees = min(
             np.clip(n_rows * min(width, WINDOW) / _CELLS_PER_TREE, _FEWEST_TREES, _MOST_TREES),
             _WORK_PER_ROW / (len(problems) * per_row),

@@ -191,7 +191,7 @@ class ExplanationDisplay:
         self.ax_.bar_label(self.bars_, [f"{width:+.2f}" for width in widths], padding=3)
         self.ax_.set_yticks(places, names, parse_math=False)
         self.ax_.use_sticky_edges = False
-        self.ax_.margins(x=0.15, y=0.02)
+        self.ax_.margins(x=0.2, y=0.02)
         label = why.label.iloc[self.row]
         title = f"{label}: score {score:+.2f}, probability {why.probability.iloc[self.row]:.1%}"
         self.ax_.set_title(title, parse_math=False)

@@ -1,5 +1,6 @@
 """From what a user hands over (a frame, an array or a sparse matrix) to numbers and level codes."""
 
+from contextlib import suppress
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -15,7 +16,7 @@ _MIN_SPARSE_COLUMNS = 100
 #: The code of a missing level is 0, and that of a level that training never saw is this.
 UNSEEN = -1
 
-_NUMBER_KINDS = {"integer", "floating", "mixed-integer-float", "decimal", "boolean", "empty"}
+_NUMBER_KINDS = {"integer", "floating", "mixed-integer-float", "decimal", "boolean"}
 _TIME_KINDS = {"datetime64", "datetime", "date"}
 
 
@@ -44,6 +45,9 @@ def as_table(X: Any) -> Any:
     X = check_array(X, accept_sparse="csr", dtype=None, ensure_all_finite=False, input_name="X")
     if X.dtype.kind in "biuf":
         return X.astype(np.float64, copy=False)
+    if X.dtype.kind in "US":
+        with suppress(ValueError):  # numbers that were read as text
+            return X.astype(np.float64)
     return pd.DataFrame(X)
 
 
@@ -106,7 +110,13 @@ def _is_category(column: pd.Series) -> bool:
         return True
     if types.is_numeric_dtype(column) or types.is_timedelta64_dtype(column):
         return False
-    return types.infer_dtype(column.dropna()) not in _NUMBER_KINDS | _TIME_KINDS
+    present = column.dropna()
+    kind = types.infer_dtype(present)
+    if kind == "string":
+        # Whole numbers kept as text are codes, such as postcodes. Fractions are measurements.
+        numbers = pd.to_numeric(pd.Series(present.unique(), dtype=object), errors="coerce")
+        return bool(numbers.isna().any() or (numbers % 1 == 0).all())
+    return kind not in _NUMBER_KINDS | _TIME_KINDS
 
 
 def _read_numbers(frame: pd.DataFrame) -> NDArray:

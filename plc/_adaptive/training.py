@@ -19,7 +19,8 @@ _LABELS_FOR_MANY_FOLDS = 100_000  # rows times classes
 VALIDATION_ROWS = 20_000
 _CHANCE_TWINS = 0.05  # for each row; real columns depend on each other, and give several times more
 _CROWD_SAMPLE = 2000
-_MAX_PIECES = 50_000  # large weights are not spelled out as more rows than this
+_MAX_PIECES = 20_000  # large weights are spelled out as about so many rows, or one for each fold
+_FEW_DISTINCT_ROWS = 64  # so few may well occur equally often by design
 
 
 class TrainingSet(NamedTuple):
@@ -97,14 +98,15 @@ def gather(
     )
     totals = np.bincount(merged, weights)
     copies: NDArray = totals if (totals == totals.round()).all() else np.bincount(merged)
-    # A table that was pasted under itself holds no more evidence than before.
-    copies = copies / max(np.gcd.reduce(copies.clip(max=2**53).astype(np.int64)), 1)
 
     order, classes = canonical_order(ranks[firsts], y[firsts])
     pieces = np.ones(len(firsts), int)
     by_chance = groups is None and _is_crowded(rows.take(firsts[order[:_CROWD_SAMPLE]]), len(order))
+    # A table that was pasted under itself holds no more evidence than before.
+    if not by_chance or len(order) > _FEW_DISTINCT_ROWS:
+        copies = copies / np.gcd.reduce(copies.clip(max=2**53).astype(np.int64))
     if by_chance:
-        pieces = np.minimum(copies, max(_MAX_PIECES // len(order), 1)).astype(int)
+        pieces = np.minimum(copies, max(_MAX_PIECES // len(order), _MANY_FOLDS)).astype(int)
     order = rng.permutation(np.repeat(order, pieces[order]))
     class_ranks = np.argsort(classes)
     places = firsts[order]
@@ -132,7 +134,8 @@ def _is_crowded(sample: Rows, n_rows: int) -> bool:
     expected_twins = float(n_rows)
     for column in (*sample.numbers.T, *sample.codes.T):
         counts = np.unique(column, return_counts=True)[1]
-        expected_twins *= int(counts @ (counts - 1)) / (len(column) * (len(column) - 1))
+        others = int(counts @ (counts - 1)) / len(column) ** 2
+        expected_twins *= others + 1 / n_rows  # a row also agrees with itself
         if expected_twins < _CHANCE_TWINS:
             return False
     return True

@@ -108,6 +108,12 @@ def test_copies_by_chance_all_count(rng):
     assert_allclose(model.predict_proba(X)[:, 1], chances, atol=0.1)
 
 
+def test_a_small_design_repeated_evenly_is_learned():
+    X = np.tile([[0, 0], [0, 1], [1, 0], [1, 1]], (25, 1))
+    y = X[:, 0] ^ X[:, 1]
+    assert log_loss(y, AdaptivePLCClassifier().fit(X, y).predict_proba(X)) < 0.1
+
+
 def test_sharp_rules_are_found(rng):
     X, queries = rng.normal(size=(2, 1000, 8))
 

@@ -79,6 +79,13 @@ def test_lists_keep_their_numbers(rng):
     assert model.predict([[-1.0, "a"], [1.0, "new"]]).tolist() == [False, True]
 
 
+def test_measurements_kept_as_text_are_numbers(blobs):
+    X, y = blobs()
+    expected = AdaptivePLCClassifier().fit(X, y).predict_proba(X)
+    for text in X.astype(str), pd.DataFrame(X).astype(str):
+        assert_allclose(AdaptivePLCClassifier().fit(text, y).predict_proba(text), expected)
+
+
 def test_new_levels_and_new_gaps_are_accepted(customers, fitted):
     X, _ = customers
     rows = X[X.income.isna()].assign(town="elsewhere", street=None, age=np.nan, joined=pd.NaT)
