@@ -1,7 +1,9 @@
 """The classifiers that PLC is compared with, as scikit-learn estimators."""
 
 import importlib
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
+
+from plc._lazy import lazy_names
 
 if TYPE_CHECKING:
     from plc.baselines._evidential_knn import EvidentialKNNClassifier
@@ -39,13 +41,5 @@ _MODULES = {
     "TunedSVMClassifier": "_tuned_svm",
 }
 
-
-def __getattr__(name: str) -> Any:
-    # Each loads alone, so that one classifier's stored results do not rest on another's code.
-    if name not in _MODULES:
-        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(importlib.import_module(f"{__name__}.{_MODULES[name]}"), name)
-
-
-def __dir__() -> list[str]:
-    return sorted({*globals(), *__all__})
+# Each loads alone, so that one classifier's stored results do not rest on another's code.
+__getattr__, __dir__ = lazy_names(__name__, _MODULES)

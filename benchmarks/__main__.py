@@ -27,8 +27,14 @@ GROUPS = {
     "others": "densities:others",
     "ep": "gaussian_process:optimised",
     "adaptive": "adaptive:fit",
-    "study": "study:paper",
-    "harness": "study:harness_rows",
+    "study": "paper_study:paper",
+    "default": "default_command:against_a_script",
+    "large": "default_command:large",
+    "search": "default_command:search",
+    "reproduce": "harness:reproduction",
+    "runner": "harness:runner",
+    "reader": "harness:reader",
+    "coverage": "coverage:coverage",
 }
 
 

@@ -1,11 +1,8 @@
 """Inputs for the benchmarks."""
 
-from typing import TYPE_CHECKING, Any, cast
+from typing import Any
 
 import numpy as np
-
-if TYPE_CHECKING:
-    from plc.experiments.study import Study
 
 
 def noise(n: int, d: int) -> tuple[np.ndarray, np.ndarray]:
@@ -29,11 +26,3 @@ def warm_up(estimator: Any) -> None:
     """Compile, or load what was compiled."""
     X, y = noise(1200, 20)
     estimator.fit(X, y).predict(X)
-
-
-def paper_study(*overrides: str) -> "Study":
-    from plc.experiments.config import build_jobs, compose
-    from plc.experiments.progress import Display
-
-    [job] = build_jobs(compose(["study=plc_paper", *overrides]), Display(quiet=True))
-    return cast("Study", job.subject)

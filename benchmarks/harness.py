@@ -1,18 +1,18 @@
-"""The harness's own speed. Each function measures one thing and returns plain numbers."""
+"""The harness's own speed: the reproduction, the runner and the reader."""
 
 import os
+import statistics
 import subprocess
 import sys
 import tempfile
-import time
-from concurrent.futures import ProcessPoolExecutor
-from multiprocessing import get_context
+from collections.abc import Iterator, Sequence
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
-from benchmarks.timing import peak_megabytes
+from benchmarks.timing import Row, duration, in_fresh_process, peak_megabytes, timed
 from plc.datasets import Recipe, from_arrays, load
 from plc.experiments.design.method import Method
 from plc.experiments.design.protocol import Protocol
@@ -21,67 +21,67 @@ from plc.experiments.pipeline import Job, run_jobs
 from plc.experiments.progress import Display
 
 _PAPERS = "-m", "study=plc_paper,kernel_paper,combined"
+_N_IDLE_DATASETS = 25
+_N_IDLE_METHODS = 10
 
 
-def help_seconds() -> float:
-    """`plc-bench --help`: the best of five."""
+def run(folder: str, program: Sequence[str], **environment: str) -> None:
+    settings = os.environ | environment
+    subprocess.run(program, cwd=folder, env=settings, check=True, capture_output=True)
+
+
+def command(folder: str, *arguments: str, **environment: str) -> float:
+    """The seconds that `plc-bench` takes, as a whole process."""
+    program = [sys.executable, "-m", "plc", *arguments]
+    return timed(partial(run, folder, program, **environment), 0)[0]
+
+
+def measured(work: str, result: str) -> Row:
+    return {"Work": work, "Measured": result}
+
+
+def reproduction() -> Iterator[Row]:
     with tempfile.TemporaryDirectory() as folder:
-        return min(_command(folder, "--help") for _ in range(5))
+        yield measured("`--help`", duration(min(command(folder, "--help") for _ in range(5))))
+
+        small = "study=combined", "datasets=[salmon,sonar]", "protocol.repeats=2", "store=null"
+        first = command(folder, *small, NUMBA_CACHE_DIR=folder)
+        later = command(folder, *small, NUMBA_CACHE_DIR=folder)
+        yield measured("Compiling the papers' methods, on first use", duration(first - later))
+
+        command(folder, *small)  # compiles into the usual cache
+        yield measured("`make reproduce`, empty store", duration(command(folder, *_PAPERS)))
+        yield measured("`make reproduce`, all stored", duration(command(folder, *_PAPERS)))
 
 
-def reproduce_seconds() -> dict[str, float]:
-    """The three studies with their reports, with the compiled code already cached."""
-    with tempfile.TemporaryDirectory() as folder:
-        _command(folder, *_PAPERS, "protocol.repeats=1", "store=null")
-        return {"empty": _command(folder, *_PAPERS), "stored": _command(folder, *_PAPERS)}
+def runner() -> Iterator[Row]:
+    """Planning, running, storing and scoring cells that do no work, with one job."""
+    for n_cells in 5_000, 50_000:
+        seconds, megabytes = in_fresh_process(_run_idle_cells, n_cells)
+        cost = f"{1000 * seconds / n_cells:.2f} ms a cell, {megabytes:.0f} MB"
+        yield measured(f"The runner, {n_cells:,} cells", cost)
 
 
-def compile_seconds() -> float:
-    """What the first use of the papers' methods takes beyond a later one."""
-    arguments = "study=combined", "datasets=[salmon,sonar]", "protocol.repeats=2", "store=null"
-    with tempfile.TemporaryDirectory() as folder:
-        first, later = (_command(folder, *arguments, NUMBA_CACHE_DIR=folder) for _ in range(2))
-    return first - later
-
-
-def jobs_seconds() -> dict[int, float]:
-    """The whole command on the PLC paper's study, from an empty store, by number of jobs."""
-    with tempfile.TemporaryDirectory() as folder:
-        return {n: _command(folder, "study=plc_paper", "store=null", f"n_jobs={n}") for n in (1, 2)}
-
-
-def runner_cost(n_cells: int = 50_000) -> dict[str, float]:
-    """Planning, running, storing and scoring cells that do no work, with one job.
-
-    Returns the wall time per cell, and the peak memory of the process that leads the run.
-    """
-    with ProcessPoolExecutor(1, get_context("spawn")) as fresh:  # so that the peak is this run's
-        return fresh.submit(_run_idle_cells, n_cells).result()
-
-
-def reader_seconds(n_rows: int = 1_000_000, n_columns: int = 10) -> dict[str, float]:
+def reader(n_rows: int = 1_000_000) -> Iterator[Row]:
     """A CSV file to a checked and sorted dataset, beside `pandas.read_csv` alone."""
     rng = np.random.default_rng(0)
-    table = pd.DataFrame(rng.normal(size=(n_rows, n_columns)).round(6)).add_prefix("x")
+    table = pd.DataFrame(rng.normal(size=(n_rows, 10)).round(6)).add_prefix("x")
     table.loc[::100, "x0"] = np.nan
-    table = table.assign(
-        city=rng.choice(["Oslo", "Rome"], n_rows), label=rng.integers(2, size=n_rows)
-    )
+    table["city"] = rng.choice(["Oslo", "Rome"], n_rows)
+    table["label"] = rng.integers(2, size=n_rows)
     with tempfile.TemporaryDirectory() as folder:
-        table.to_csv(path := Path(folder, "table.csv"), index=False)
-        start = time.perf_counter()
-        load(Recipe(path=str(path)))
-        middle = time.perf_counter()
-        pd.read_csv(path)
-        return {"ours": middle - start, "pandas": time.perf_counter() - middle}
+        path = Path(folder, "table.csv")
+        table.to_csv(path, index=False)
+        # Each in a new process, as a user meets it: a second reading is faster.
+        pairs = [[in_fresh_process(_read, side, path) for side in (True, False)] for _ in range(5)]
+    ours, theirs = map(statistics.median, zip(*pairs, strict=True))
+    result = f"{duration(ours)}, or {ours / theirs:.1f} times `pandas.read_csv` alone"
+    yield measured(f"Reading and checking a CSV, {n_rows:,} × 12", result)
 
 
-def _command(folder: str, *arguments: str, **environment: str) -> float:
-    command, start = [sys.executable, "-m", "plc", *arguments], time.perf_counter()
-    subprocess.run(
-        command, cwd=folder, env=os.environ | environment, check=True, capture_output=True
-    )
-    return time.perf_counter() - start
+def _read(is_ours: bool, path: Path) -> float:
+    work = partial(load, Recipe(path=str(path))) if is_ours else partial(pd.read_csv, path)
+    return timed(work, 0)[0]
 
 
 class _Idle:
@@ -98,21 +98,18 @@ class _Idle:
         return np.full((len(X), 2), 0.5)
 
 
-def _run_idle_cells(n_cells: int) -> dict[str, float]:
+def _run_idle_cells(n_cells: int) -> tuple[float, float]:
     rng = np.random.default_rng(0)
+    y = np.arange(500) % 2
     datasets = {
-        f"d{i}": from_arrays(rng.normal(size=(500, 10)), np.arange(500) % 2) for i in range(25)
+        f"d{i}": from_arrays(rng.normal(size=(500, 10)), y) for i in range(_N_IDLE_DATASETS)
     }
-    methods = {f"m{i}": Method(_Idle(i)) for i in range(10)}
-    study = Study("idle", datasets, methods, Protocol(repeats=n_cells // 250))
+    methods = {f"m{i}": Method(_Idle(i)) for i in range(_N_IDLE_METHODS)}
+    protocol = Protocol(repeats=n_cells // (_N_IDLE_DATASETS * _N_IDLE_METHODS))
+    study = Study("idle", datasets, methods, protocol)
     with tempfile.TemporaryDirectory() as folder:
-        start = time.perf_counter()
         job = Job(study, study.report, Execution(n_jobs=1, store=Path(folder, "store")))
-        [done] = run_jobs([job], Display(quiet=True))
-        seconds = time.perf_counter() - start
+        seconds, [done] = timed(lambda: list(run_jobs([job], Display(quiet=True))), 0)
     if done.n_failed:
         raise RuntimeError("some cells failed")
-    return {
-        "ms_per_cell": 1000 * seconds / len(done.results.scores),
-        "peak_mb": peak_megabytes(),
-    }
+    return seconds, peak_megabytes()

@@ -1,7 +1,9 @@
 """Running studies: `compare` from Python, `plc-bench` from a shell."""
 
 import importlib
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
+
+from plc._lazy import lazy_names
 
 if TYPE_CHECKING:
     from plc.experiments.api.compare import compare
@@ -18,9 +20,5 @@ _MODULES = {
     "stored_cells": "results.store",
 }
 
-
-def __getattr__(name: str) -> Any:
-    # Lazy, so that `--help` and the workers start quickly.
-    if name not in _MODULES:
-        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(importlib.import_module(f"{__name__}.{_MODULES[name]}"), name)
+# So that `--help` and the workers start quickly.
+__getattr__, __dir__ = lazy_names(__name__, _MODULES)

@@ -1,7 +1,10 @@
 """Penalized likelihood classification, as scikit-learn estimators."""
 
 from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from plc._lazy import lazy_names
 
 if TYPE_CHECKING:
     from plc._adaptive import AdaptivePLCClassifier
@@ -11,19 +14,15 @@ if TYPE_CHECKING:
 __all__ = ["AdaptivePLCClassifier", "CurveDisplay", "ExplanationDisplay", "PLCClassifier"]
 
 _MODULES = {
-    "AdaptivePLCClassifier": "plc._adaptive",
-    "CurveDisplay": "plc._adaptive.displays",
-    "ExplanationDisplay": "plc._adaptive.displays",
-    "PLCClassifier": "plc._classifier",
+    "AdaptivePLCClassifier": "_adaptive",
+    "CurveDisplay": "_adaptive.displays",
+    "ExplanationDisplay": "_adaptive.displays",
+    "PLCClassifier": "_classifier",
 }
 
+# scikit-learn and numba take a second to load, which `plc-bench --help` should not pay.
+__getattr__, __dir__ = lazy_names(__name__, _MODULES)
 
-def __getattr__(name: str) -> Any:
-    # scikit-learn and numba take a second to load, which `plc-bench --help` should not pay.
-    if name not in _MODULES:
-        raise AttributeError(f"module 'plc' has no attribute {name!r}")
-    return getattr(import_module(_MODULES[name]), name)
-
-
-def __dir__() -> list[str]:
-    return sorted({*globals(), *__all__})
+# In a checkout without symbolic links, as on Windows, the links to the other folders are text files.
+if Path(__file__).with_name("experiments").is_file():
+    __path__.append(str(Path(__file__).parents[1]))

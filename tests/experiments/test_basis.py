@@ -33,7 +33,7 @@ SOURCES = {
     "cached_too": "import loader; return loader.load()",
     "appears": "return -1 if np.size(self.optional()) else 1",
     "program": "return int(subprocess.check_output([sys.executable, 'program.py']))",
-    "unrelated": "return 1",
+    "unrelated": "import plc; return len(plc.PLCClassifier.__name__)",
 }
 OPTIONAL = """
     def optional(self):
@@ -86,6 +86,9 @@ def test_whatever_a_cell_loaded_or_read_is_watched_and_nothing_else(project):
 
     assert (accuracies() > 0.7).all()
     assert project.reports[-1][0].provenance["versions"]["wrapped"] == "1.0"
+
+    modules = stored_cells().groupby("method")["basis"].first().map(lambda basis: basis["modules"])
+    assert [name for name in SOURCES if "plc._solver" in modules[name]] == ["unrelated"]
 
     write("plot.py", "print('nothing to do with it')")
     write("uses_reads.py", f"# A comment.\n{Path('uses_reads.py').read_text()}")
