@@ -1,6 +1,5 @@
 """Running studies: `compare` from Python, `plc-bench` from a shell."""
 
-import importlib
 from typing import TYPE_CHECKING
 
 from plc._lazy import lazy_names

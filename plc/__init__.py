@@ -1,6 +1,5 @@
 """Penalized likelihood classification, as scikit-learn estimators."""
 
-from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -23,6 +22,6 @@ _MODULES = {
 # scikit-learn and numba take a second to load, which `plc-bench --help` should not pay.
 __getattr__, __dir__ = lazy_names(__name__, _MODULES)
 
-# In a checkout without symbolic links, as on Windows, the links to the other folders are text files.
+# In a checkout without symbolic links, as on Windows, those to the other folders are text files.
 if Path(__file__).with_name("experiments").is_file():
     __path__.append(str(Path(__file__).parents[1]))

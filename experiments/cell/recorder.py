@@ -254,4 +254,6 @@ def _portable(path: Any) -> str:
     name = os.fsdecode(path)
     if name.endswith(".pyc") and "__pycache__" in name:
         name = importlib.util.source_from_cache(name)
+    if name.endswith(".py"):  # numba reads sources by relative names
+        name = os.path.abspath(name)  # noqa: PTH100
     return name.removeprefix(str(Path.cwd()) + os.sep)
