@@ -1,6 +1,7 @@
 """A squared distance and a row number packed in one integer, which sorts by the tie rule."""
 
-from typing import NamedTuple
+import math
+from typing import Literal, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,9 +10,15 @@ from plc._core.compiled import compiled
 
 MAX_ROWS = 1 << 26
 ROW_BITS = MAX_ROWS - 1
-HALF = MAX_ROWS >> 1
+_HALF = MAX_ROWS >> 1  # added before the row's bits are cleared, it rounds to the nearest
+_VECTOR = 8  # keys
+#: The least key of an infinite distance.
+INFINITE_KEY = int(np.float64(np.inf).view(np.int64))
 #: An infinite distance and the last row: it loses to every real key.
-NO_KEY = int(np.float64(np.inf).view(np.int64)) | ROW_BITS
+NO_KEY = INFINITE_KEY | ROW_BITS
+
+#: True, or None for Euclidean distances. Since their types differ, numba compiles each on its own.
+Manhattan = Literal[True] | None
 
 
 class Neighbors(NamedTuple):
@@ -36,22 +43,42 @@ class Neighbors(NamedTuple):
         return np.sort(round_ties(totals) | np.arange(len(totals))) & ROW_BITS
 
 
+def check_row_count(n_rows: int) -> None:
+    if n_rows >= MAX_ROWS:
+        raise ValueError(f"The neighbour search takes under {MAX_ROWS:,} rows; got {n_rows:,}.")
+
+
+def no_keys(n_queries: int, k: int) -> NDArray:
+    """Room for each query's best k keys, in whole vectors."""
+    return np.full((n_queries, math.ceil(k / _VECTOR) * _VECTOR), NO_KEY)
+
+
+def finite_neighbors(keys: NDArray) -> Neighbors:
+    if keys[:, -1].max() >= INFINITE_KEY:
+        raise ValueError("X has values so large that their squared distances overflow.")
+    return Neighbors(keys)
+
+
 def round_ties(values: NDArray) -> NDArray:
     """Non-negative floats as integers in the same order, with rounding noise and ROW_BITS clear."""
-    return (values.view(np.int64) + HALF) & ~ROW_BITS
+    return (values.view(np.int64) + _HALF) & ~ROW_BITS
 
 
 @compiled(inline="always")
 def pack(squared: float, row: int) -> np.int64:
-    return ((np.float64(squared).view(np.int64) + HALF) & ~ROW_BITS) | row
+    return ((np.float64(squared).view(np.int64) + _HALF) & ~ROW_BITS) | row
 
 
 @compiled(inline="always")
-def squared_distance(A: NDArray, a: int, B: NDArray, b: int) -> float:
-    squared = 0.0
+def squared_distance(A: NDArray, a: int, B: NDArray, b: int, manhattan: Manhattan) -> float:
+    total = 0.0
+    if manhattan is not None:
+        for j in range(A.shape[1]):
+            total += abs(A[a, j] - B[b, j])
+        return total * total
     for j in range(A.shape[1]):
-        squared += (A[a, j] - B[b, j]) ** 2
-    return squared
+        total += (A[a, j] - B[b, j]) ** 2
+    return total
 
 
 @compiled(inline="always")

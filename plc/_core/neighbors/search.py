@@ -1,99 +1,111 @@
-"""The searches: Euclidean, under any metric, and in distances that the user computed.
+"""A search for each metric and each form of rows.
 
 `query(X, k)` finds the k nearest training rows to each row of X. `among_rows(X, k)` takes the
 training rows themselves, and leaves each out of its own list by its index.
 """
 
 from collections.abc import Callable
-from typing import Any
+from typing import Any, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 from sklearn.metrics import pairwise_distances
 from sklearn.neighbors import VALID_METRICS
+from sklearn.preprocessing import normalize
+from sklearn.utils.extmath import row_norms
 
-from plc._core.neighbors.all_pairs import all_pairs
-from plc._core.neighbors.keys import MAX_ROWS, NO_KEY, ROW_BITS, Neighbors, round_ties
-from plc._core.neighbors.screen import to_single
-from plc._core.neighbors.tree import LEAF, home_leaves, plant
-from plc._core.neighbors.walk import walk
-from plc._core.threads import map_blocks, thread_count
+from plc._core.neighbors.dense import EuclideanSearch, ManhattanSearch
+from plc._core.neighbors.inverted import SparseSearch
+from plc._core.neighbors.keys import NO_KEY, Neighbors, check_row_count, round_ties
+from plc._core.threads import map_blocks
 
 METRICS = frozenset(VALID_METRICS["brute"])
 
+_EUCLIDEAN = ("euclidean", "l2", "minkowski")
+_MANHATTAN = ("manhattan", "l1", "cityblock")
 _BLOCK = 1 << 21  # distances held at once, per thread
 _NOTHING_SHARED = 1e150  # between rows with no column known in both: last, with a finite square
-_PAIRS_COST = 50_000  # a row's extra cost in `all_pairs`, in the screen's multiplications
+_ROUNDED_ZERO = -1e-6  # a distance computed from dot products can fall this low
+_DENSE_SHARE = 0.1  # sparse rows with more entries than this are searched faster when dense
+
+
+class NeighborSearch(Protocol):
+    def query(self, X: Any, k: int, n_jobs: int | None = None) -> Neighbors: ...
+
+    def among_rows(self, X: Any, k: int, n_jobs: int | None = None) -> Neighbors: ...
 
 
 def make_search(
     X: Any, order: NDArray, metric: str | Callable, params: dict[str, Any] | None
-) -> "EuclideanSearch | MetricSearch | PrecomputedSearch":
+) -> NeighborSearch:
     """`X` is in canonical order already, unless it holds distances."""
     if not isinstance(params, dict | None):
         raise ValueError(f"metric_params must be a dict or None; got {params!r}.")
     if metric == "precomputed":
         return PrecomputedSearch(order)
-    if metric in ("euclidean", "l2", "minkowski") and not params and not sparse.issparse(X):
-        return EuclideanSearch(X)
-    return MetricSearch(X, metric, params or {})
+    if params or metric not in (*_EUCLIDEAN, *_MANHATTAN, "cosine"):
+        return MetricSearch(X, metric, params or {})
+    if metric == "cosine":
+        return CosineSearch(X)
+    return _norm_search(X, manhattan=metric in _MANHATTAN)
 
 
-class EuclideanSearch:
-    """Walks a k-d tree over C-contiguous float64 rows."""
+def _norm_search(X: Any, *, manhattan: bool) -> NeighborSearch:
+    if sparse.issparse(X):
+        if X.nnz < _DENSE_SHARE * X.shape[0] * X.shape[1]:
+            return SparseSearch(X, manhattan)
+        X = X.toarray()
+    return ManhattanSearch(X) if manhattan else EuclideanSearch(X)
 
-    def __init__(self, X: NDArray) -> None:
-        _check_size(len(X))
-        self.tree = plant(X)
 
-    def __reduce__(self) -> tuple[type, tuple[NDArray]]:
-        # The tree's layout depends on the processor, so a pickle holds only the rows.
-        return EuclideanSearch, (self.tree.points[np.argsort(self.tree.rows)],)
+class CosineSearch:
+    """A cosine distance is half the squared Euclidean one between the rows at unit length.
+
+    As in scikit-learn, a row of zeros is at distance 1 from every row.
+    """
+
+    def __init__(self, X: Any) -> None:
+        self._search = _norm_search(_directions(X)[0], manhattan=False)
 
     def query(self, X: Any, k: int, n_jobs: int | None = None) -> Neighbors:
-        X = X.toarray() if sparse.issparse(X) else X
-        homes, keys = home_leaves(self.tree, X), np.empty((len(X), k), np.int64)
-        order = np.argsort(homes)
-        self._walk(X, order, homes[order], False, keys, n_jobs)
-        return _finite(keys)
+        directions, zero_rows = _directions(X)
+        found = self._search.query(directions, k, n_jobs)
+        return _cosine_keys(found, zero_rows, np.arange(k))
 
-    def among_rows(self, X: NDArray, k: int, n_jobs: int | None = None) -> Neighbors:
-        order, homes = self.tree.rows, np.arange(len(X)) // LEAF
-        keys = np.empty((len(X), k), np.int64)
-        if X.size > 2 * _PAIRS_COST:
-            trial = slice(None, None, len(X) // 16 + 1)
-            visits = self._walk(X, order[trial].copy(), homes[trial].copy(), True, keys, 1)
-            screened = min(visits * LEAF / (len(X) * len(order[trial])), 1)  # share of the rows
-            if (screened - 0.5) * X.size > _PAIRS_COST:
-                return _finite(all_pairs(self.tree, X, k, thread_count(n_jobs)))
-        self._walk(X, order, homes, True, keys, n_jobs)
-        return _finite(keys)
+    def among_rows(self, X: Any, k: int, n_jobs: int | None = None) -> Neighbors:
+        directions, zero_rows = _directions(X)
+        found = self._search.among_rows(directions, k, n_jobs)
+        first = np.arange(k)
+        first_others = np.where(first < zero_rows[:, None], first, first + 1)
+        return _cosine_keys(found, zero_rows, first_others)
 
-    def _walk(
-        self,
-        X: NDArray,
-        order: NDArray,
-        homes: NDArray,
-        own: bool,
-        keys: NDArray,
-        n_jobs: int | None,
-    ) -> int:
-        def some(block: slice) -> int:
-            single = to_single(X, order[block], self.tree.center, self.tree.scale)
-            return walk(self.tree, X, order[block], single, homes[block], own, keys)
 
-        cached = max(65536 // X.shape[1], 128)  # queries that stay in the cache
-        size = min(max(len(order) // 8, 512), 1024, cached)
-        return sum(map_blocks(some, len(order), size, n_jobs))
+def _directions(X: Any) -> tuple[Any, NDArray]:
+    """The rows at unit length, and which of them are zero. Those point along an extra column."""
+    is_zero = row_norms(X) == 0
+    extra = is_zero[:, None].astype(np.float64)
+    if sparse.issparse(X):
+        directions = sparse.hstack([normalize(X), sparse.csr_array(extra)], format="csr")
+    else:
+        directions = np.hstack([X / np.where(is_zero, 1.0, row_norms(X))[:, None], extra])
+    return directions, np.flatnonzero(is_zero)
+
+
+def _cosine_keys(found: Neighbors, zero_rows: NDArray, their_neighbors: NDArray) -> Neighbors:
+    keys = round_ties(np.square(found.squared_distances / 2)) | found.indices
+    keys[zero_rows] = round_ties(np.ones(1)) | their_neighbors
+    return Neighbors(keys)
 
 
 class MetricSearch:
     """Compares every query with every row. Rows are dense, sparse or strings."""
 
     def __init__(self, X: Any, metric: str | Callable, params: dict[str, Any]) -> None:
-        _check_size(X.shape[0])
-        self.X, self.metric, self.params = X, metric, params
+        check_row_count(X.shape[0])
+        self.X = X
+        self.metric = metric
+        self.params = params
 
     def query(self, X: Any, k: int, n_jobs: int | None = None, *, own: bool = False) -> Neighbors:
         rows = np.arange(self.X.shape[0])
@@ -119,18 +131,19 @@ class PrecomputedSearch:
     """Reads a distance matrix, or a CSR graph, which may hold fewer than k neighbours a row."""
 
     def __init__(self, order: NDArray) -> None:
-        _check_size(len(order))
-        self.order, self.row_of_column = order, np.argsort(order)
+        check_row_count(len(order))
+        self.order = order
+        self.row_of_column = np.argsort(order)
 
     def query(self, X: Any, k: int, n_jobs: int | None = None, *, own: bool = False) -> Neighbors:
         width = max(np.diff(X.indptr).max(), k) if sparse.issparse(X) else X.shape[1]
 
         def nearest(block: slice) -> NDArray:
-            distances, rows = X[block], self.row_of_column
             if sparse.issparse(X):
-                graph, stored = distances, np.arange(width) < np.diff(distances.indptr)[:, None]
-                distances, rows = np.zeros(stored.shape), np.full(stored.shape, NO_KEY)
-                distances[stored], rows[stored] = graph.data, self.row_of_column[graph.indices]
+                distances, rows = self._padded(X[block], width)
+            else:
+                distances = X[block]
+                rows = self.row_of_column
             return _smallest(distances, rows, self.row_of_column[block] if own else None, k)
 
         keys = np.vstack(map_blocks(nearest, X.shape[0], _BLOCK // width, n_jobs))
@@ -139,23 +152,21 @@ class PrecomputedSearch:
     def among_rows(self, X: Any, k: int, n_jobs: int | None = None) -> Neighbors:
         return Neighbors(self.query(X, k, n_jobs, own=True).keys[self.order])
 
+    def _padded(self, graph: Any, width: int) -> tuple[NDArray, NDArray]:
+        """The graph's distances and their rows, with NO_KEY for the rows that a line lacks."""
+        stored = np.arange(width) < np.diff(graph.indptr)[:, None]
+        distances = np.zeros(stored.shape)
+        distances[stored] = graph.data
+        rows = np.full(stored.shape, NO_KEY)
+        rows[stored] = self.row_of_column[graph.indices]
+        return distances, rows
+
 
 def _smallest(distances: NDArray, rows: NDArray, own: NDArray | None, k: int) -> NDArray:
-    if not distances.min() >= -1e-6:  # a distance computed from dot products can round below zero
+    if not distances.min() >= _ROUNDED_ZERO:
         raise ValueError(f"Negative values in data, or NaN: a distance is {distances.min()}.")
     keys = round_ties(np.square(distances, dtype=np.float64)) | rows
     if own is not None:
         keys[rows == own[:, None]] = NO_KEY
     keys.partition(k - 1, axis=1)
     return np.sort(keys[:, :k], axis=1)
-
-
-def _finite(keys: NDArray) -> Neighbors:
-    if keys[:, -1].max() >= NO_KEY - ROW_BITS:
-        raise ValueError("X has values so large that their squared distances overflow.")
-    return Neighbors(keys)
-
-
-def _check_size(n_rows: int) -> None:
-    if n_rows >= MAX_ROWS:
-        raise ValueError(f"The neighbour search takes under {MAX_ROWS:,} rows; got {n_rows:,}.")
