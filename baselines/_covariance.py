@@ -4,51 +4,65 @@ A sample covariance is used as it is unless it is singular. Then it gains one im
 column, with the pooled variances and no correlation.
 """
 
+from typing import NamedTuple
+
 import numpy as np
 from numpy.typing import NDArray
 
 MAX_COLUMNS = 10_000  # one matrix takes 0.8 GB there
+_LEAST_VARIANCE = 1e-9  # within classes, as a share of that between them
+_SINGULAR = 1e-10  # the ratio of the extreme eigenvalues, with each column in its own deviations
+_BLOCK_ROWS = 1024  # centred at once: they stay in the cache
 
 
-class Moments:
-    """Of each class's rows in `groups`."""
+class Moments(NamedTuple):
+    """Of each class."""
 
-    def __init__(self, groups: list[NDArray]) -> None:
-        if (d := groups[0].shape[1]) > MAX_COLUMNS:
-            raise ValueError(
-                f"A full covariance matrix takes at most {MAX_COLUMNS:,} columns; got {d:,}. "
-                "Reduce them with PCA, or use ParzenClassifier."
-            )
-        sizes = np.array([len(group) for group in groups])
-        self.means = np.array([np.einsum("ij->j", group) for group in groups]) / sizes[:, None]
-        self.scatters = np.array(
-            [(R := X - mean).T @ R for X, mean in zip(groups, self.means, strict=True)]
-        )
-        self.dofs = sizes - 1
-        # Sorted, so that the order of the classes cannot even change the rounding.
-        within = np.sort(np.einsum("gjj->gj", self.scatters), axis=0).sum(axis=0) / sizes.sum()
-        between = sizes @ np.square(self.means - sizes @ self.means / sizes.sum()) / sizes.sum()
-        #: Each column's variance within classes; always positive.
-        self.variances = np.where(within + between > 0, np.maximum(within, 1e-9 * between), 1.0)
+    means: NDArray
+    scatters: NDArray  # sums of the centred rows' outer products
+    dofs: NDArray  # degrees of freedom
+    variances: NDArray  # of each column within all classes; always positive
 
     def pooled_covariance(self) -> NDArray:
-        pooled = self.scatters.sum(axis=0, keepdims=True), self.dofs.sum(keepdims=True)
-        return self._covariances(*pooled, shrink=self._singular(*pooled))[0]
+        scatters = self.scatters.sum(axis=0, keepdims=True)
+        pooled = self._replace(scatters=scatters, dofs=self.dofs.sum(keepdims=True))
+        return pooled.class_covariances()[0]
 
     def class_covariances(self, *, shrink: bool = False) -> NDArray:
         """All are shrunk if one is, or the others would keep an unfair sharpness."""
-        return self._covariances(self.scatters, self.dofs, shrink=shrink or self.any_singular())
+        if not shrink and not self.any_singular():
+            return self.scatters / self.dofs[:, None, None]
+        n_imaginary = len(self.variances)
+        scatters = self.scatters + np.diag(n_imaginary * self.variances)
+        return scatters / (self.dofs + n_imaginary)[:, None, None]
 
     def any_singular(self) -> bool:
-        return self._singular(self.scatters, self.dofs)
-
-    def _covariances(self, scatters: NDArray, dofs: NDArray, *, shrink: bool) -> NDArray:
-        extra = shrink * len(self.variances)
-        return (scatters + np.diag(extra * self.variances)) / (dofs + extra)[:, None, None]
-
-    def _singular(self, scatters: NDArray, dofs: NDArray) -> bool:
-        if dofs.min() < len(self.variances):
+        if self.dofs.min() < len(self.variances):
             return True
         units = np.sqrt(self.variances)
-        spectra = np.linalg.eigvalsh(scatters / np.outer(units, units)) / dofs[:, None]
-        return bool((spectra[:, 0] < 1e-10 * np.maximum(spectra[:, -1], 1)).any())
+        spectra = np.linalg.eigvalsh(self.scatters / np.outer(units, units)) / self.dofs[:, None]
+        return bool((spectra[:, 0] < _SINGULAR * np.maximum(spectra[:, -1], 1)).any())
+
+
+def class_moments(groups: list[NDArray]) -> Moments:
+    """`groups` holds each class's rows."""
+    n_columns = groups[0].shape[1]
+    if n_columns > MAX_COLUMNS:
+        raise ValueError(
+            f"A full covariance matrix takes at most {MAX_COLUMNS:,} columns; got {n_columns:,}. "
+            "Reduce them with PCA, or use ParzenClassifier."
+        )
+    sizes = np.array([len(group) for group in groups])
+    n = sizes.sum()
+    means = np.array([np.einsum("ij->j", group) for group in groups]) / sizes[:, None]
+    scatters = np.zeros((len(groups), n_columns, n_columns))
+    for group, mean, scatter in zip(groups, means, scatters, strict=True):
+        for start in range(0, len(group), _BLOCK_ROWS):
+            centred = group[start : start + _BLOCK_ROWS] - mean
+            scatter += centred.T @ centred
+
+    # Sorted, so that the order of the classes cannot even change the rounding.
+    within = np.sort(np.einsum("gjj->gj", scatters), axis=0).sum(axis=0) / n
+    between = sizes @ np.square(means - sizes @ means / n) / n
+    variances = np.maximum(within, _LEAST_VARIANCE * between)
+    return Moments(means, scatters, sizes - 1, np.where(variances > 0, variances, 1.0))

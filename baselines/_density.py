@@ -4,45 +4,63 @@ from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-from scipy.special import softmax
+from scipy.linalg import lapack
 
 from plc._core import parameters as check
 from plc._core.base import Classifier
-from plc._core.order import typical_row
+from plc._core.compiled import compiled
+from plc._core.order import column_medians, row_ranks, typical_row, typical_sample
 from plc._core.threads import map_blocks
 
 _BLOCK = 1 << 16  # kernel values held at once: they stay in the cache
+_LEAST_BLOCK_ROWS = 32  # BLAS is slow on fewer
+_QUERIES_AT_ONCE = 512
+_LOWEST_EXPONENT = -700  # underflow is slow
+_LOG_2_PI = np.log(2 * np.pi)
+
+
+class Normal:
+    """A normal density. Its covariance is a matrix, or a number that multiplies the identity."""
+
+    def __init__(self, mean: NDArray, covariance: NDArray | float) -> None:
+        self.mean = mean
+        if np.ndim(covariance):
+            factor = np.linalg.cholesky(covariance)
+            self.whitening = np.ascontiguousarray(lapack.dtrtri(factor, lower=True)[0].T)
+            log_volume = np.log(factor.diagonal()).sum()
+        else:
+            self.whitening = covariance**-0.5
+            log_volume = 0.5 * len(mean) * np.log(covariance)
+        self.log_height = -log_volume - 0.5 * len(mean) * _LOG_2_PI
+
+    def whiten(self, X: NDArray) -> NDArray:
+        return np.dot(X - self.mean, self.whitening)
+
+    def log_density(self, X: NDArray) -> NDArray:
+        whitened_mean = np.dot(self.mean, self.whitening)
+        return self.log_height - 0.5 * _squared_gaps(np.dot(X, self.whitening), whitened_mean)
 
 
 class NormalSum:
-    """The mean of normal densities that sit at `centers` and share a covariance.
-
-    That is a matrix, or a number that stands for a multiple of the identity.
-    """
+    """The mean of normal densities that sit at `centers` and share a covariance."""
 
     def __init__(self, centers: NDArray, covariance: NDArray | float) -> None:
-        n, d = centers.shape
-        if np.ndim(covariance):
-            factor = np.linalg.cholesky(covariance)
-            self.whitening, log_volume = np.linalg.inv(factor).T, np.log(factor.diagonal()).sum()
-        else:
-            self.whitening, log_volume = covariance**-0.5, 0.5 * d * np.log(covariance)
-        self.origin = typical_row(centers)
-        Z = np.dot(centers - self.origin, self.whitening)
-        self.terms = np.vstack([Z.T, -0.5 * np.square(Z).sum(axis=1)])
-        self.log_weight = -np.log(n) - log_volume - 0.5 * d * np.log(2 * np.pi)
+        self.normal = Normal(typical_row(centers), covariance)
+        Z = self.normal.whiten(centers)
+        # -|z - c|² / 2 = -|z|² / 2 + (z·c - |c|² / 2), of which these give the second part.
+        self.terms = np.vstack([Z.T, -_half_squared_norms(Z)])
 
     def log_density(self, X: NDArray) -> NDArray:
-        Z = np.dot(X - self.origin, self.whitening)
-        logs = self.log_weight - 0.5 * np.einsum("ij,ij->i", Z, Z)
-        if self.terms.shape[1] == 1:  # the one centre is the origin
-            return logs
-        Z, step = np.column_stack([Z, np.ones(len(Z))]), max(_BLOCK // self.terms.shape[1], 32)
+        n_centers = self.terms.shape[1]
+        Z = self.normal.whiten(X)
+        logs = self.normal.log_height - np.log(n_centers) - _half_squared_norms(Z)
+        Z = np.column_stack([Z, np.ones(len(Z))])
+        step = max(_BLOCK // n_centers, _LEAST_BLOCK_ROWS)
         for start in range(0, len(Z), step):
             exponents = Z[start : start + step] @ self.terms
             top = exponents.max(axis=1, keepdims=True)
             exponents -= top
-            exponents.clip(min=-700, out=exponents)  # underflow is slow
+            exponents.clip(min=_LOWEST_EXPONENT, out=exponents)
             sums = np.exp(exponents, out=exponents).sum(axis=1)
             logs[start : start + step] += top[:, 0] + np.log(sums)
         return logs
@@ -67,20 +85,24 @@ class DensityClassifier(Classifier):
         -------
         self
         """
-        rows, codes = self._training_set(X, y)
+        rows, labels = self._checked(X, y)
+        codes = self._encode(labels, row_ranks(rows))
         self.priors_ = check.class_priors(self.priors, codes)
-        self._origin = typical_row(rows)
-        rows -= self._origin
-        varies = np.asarray(rows.any(axis=0))
-        self._informative, self._columns = varies.any(), self._useful_columns(varies)
-        rows = self._useful(rows)
-        self._densities = self._estimate(
-            [rows.compress(codes == g, axis=0) for g in range(len(self.classes_))]
-        )
+        sample = rows[typical_sample(self._order)]
+        self._origin = column_medians(sample)
+        groups = _centred_groups(rows, self._origin, self._order, codes)
+
+        # The sample shows of most columns that they vary.
+        varies = (sample != self._origin).any(axis=0)
+        doubtful = np.flatnonzero(~varies)
+        varies[doubtful] = (rows[:, doubtful] != self._origin[doubtful]).any(axis=0)
+        self._informative = varies.any()
+        self._columns = self._useful_columns(varies)
+        self._densities = self._estimate([self._useful(group) for group in groups])
         return self
 
     def _useful_columns(self, varies: NDArray) -> NDArray:
-        return np.flatnonzero(varies if varies.any() else ~varies)
+        return np.flatnonzero(varies) if varies.any() else np.arange(len(varies))
 
     def _useful(self, X: NDArray) -> NDArray:
         return X if len(self._columns) == X.shape[1] else X.take(self._columns, axis=1)
@@ -89,12 +111,67 @@ class DensityClassifier(Classifier):
         raise NotImplementedError
 
     def _posteriors(self, X: NDArray) -> NDArray:
-        def evaluate(block: slice) -> NDArray:
-            rows = self._useful(X[block] - self._origin)
-            return np.array([density.log_density(rows) for density in self._densities])
+        logs = np.empty((len(self.classes_), len(X)))
 
-        logs = np.hstack(map_blocks(evaluate, len(X), 512, getattr(self, "n_jobs", 1)))
+        def evaluate(block: slice) -> None:
+            rows = self._useful(_centred(X[block], self._origin))
+            for g, density in enumerate(self._densities):
+                logs[g, block] = density.log_density(rows)
+
+        map_blocks(evaluate, len(X), _QUERIES_AT_ONCE, getattr(self, "n_jobs", 1))
         if not np.isfinite(logs.max(axis=0)).all():
             raise ValueError("X has values so large that their squared distances overflow.")
-        logs *= self._informative  # identical rows leave only the priors
-        return softmax(logs + np.log(self.priors_)[:, None], axis=0).T
+        if not self._informative:
+            logs[:] = 0.0  # identical rows leave only the priors
+        logs += np.log(self.priors_)[:, None]
+        logs -= logs.max(axis=0)
+        joint = np.exp(logs, out=logs)
+        joint /= joint.sum(axis=0)
+        return joint.T
+
+
+def _half_squared_norms(Z: NDArray) -> NDArray:
+    return 0.5 * np.einsum("ij,ij->i", Z, Z)
+
+
+@compiled(fastmath={"reassoc"})
+def _squared_gaps(Z: NDArray, point: NDArray) -> NDArray:
+    squared = np.empty(len(Z))
+    for i in range(len(Z)):
+        total = 0.0
+        for j in range(len(point)):
+            total += (Z[i, j] - point[j]) ** 2
+        squared[i] = total
+    return squared
+
+
+@compiled
+def _centred(X: NDArray, origin: NDArray) -> NDArray:
+    """`X - origin`, for which numpy starts its loop anew in every row."""
+    centred = np.empty(X.shape)
+    for i in range(len(X)):
+        for j in range(len(origin)):
+            centred[i, j] = X[i, j] - origin[j]
+    return centred
+
+
+def _centred_groups(X: NDArray, origin: NDArray, order: NDArray, codes: NDArray) -> list[NDArray]:
+    """Each class's rows less the origin. `codes` are the classes of the rows `order`."""
+    stops = np.cumsum(np.bincount(codes))
+    starts = np.append(0, stops[:-1])
+    centred = np.empty_like(X)
+    _deal_rows(X, origin, order, codes, starts.copy(), centred)
+    return [centred[start:stop] for start, stop in zip(starts, stops, strict=True)]
+
+
+@compiled
+def _deal_rows(
+    X: NDArray, origin: NDArray, order: NDArray, codes: NDArray, places: NDArray, out: NDArray
+) -> None:
+    """One pass for numpy's three: a large table's fit is mostly the copying of its rows."""
+    for i in range(len(order)):
+        row = order[i]
+        place = places[codes[i]]
+        places[codes[i]] += 1
+        for j in range(X.shape[1]):
+            out[place, j] = X[row, j] - origin[j]

@@ -1,20 +1,20 @@
 """Denoeux's evidential K-NN, with Zouhal and Denoeux's optimisation of γ."""
 
 from collections.abc import Callable, Sequence
-from functools import partial
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-from scipy.optimize import minimize
 
 from plc._core import parameters as check
 from plc._core.folds import group_codes
-from plc._core.neighbors import EuclideanSearch, Neighbors, class_sums
+from plc._core.neighbors import EuclideanSearch, Neighbors
 from plc._core.threads import map_blocks
+from plc.baselines._evidence import Evidence
 from plc.baselines._tuned_knn import NeighborClassifier
 
 _NEIGHBORS_AT_ONCE = 1 << 22  # bounds the memory where a group is large
+_DIFFERENCES_AT_ONCE = 1 << 16  # they stay in the cache
 
 
 class EvidentialKNNClassifier(NeighborClassifier):
@@ -120,15 +120,17 @@ class EvidentialKNNClassifier(NeighborClassifier):
         self._y = codes
         self._search = EuclideanSearch(rows)
         neighbors = self._neighbors_of_others(rows, group_codes(groups, self._order))
-        labels, squared = self._measure(rows, neighbors)
+        evidence = self._measure(rows, neighbors)
         if self.gamma is None:
+            squared = evidence.squared_distances
             typical = np.median(squared[squared > 0]) if squared.any() else 1.0
             gamma = np.full(len(self.classes_), typical**-0.5)
         else:
             gamma = check.positives("gamma", self.gamma, size=len(self.classes_))
         if check.flag("optimize", self.optimize):
-            gamma = _best_gamma(labels, squared, codes, self._alpha, gamma)
-        self.gamma_, self.loss_ = gamma, loss(labels, squared, codes, self._alpha, gamma)[0]
+            gamma = evidence.best_gamma(codes, gamma)
+        self.gamma_ = gamma
+        self.loss_, _ = evidence.loss(codes, gamma)
         return self
 
     def predict_mass(self, X: ArrayLike) -> NDArray:
@@ -145,10 +147,10 @@ class EvidentialKNNClassifier(NeighborClassifier):
             The mass on each of `classes_` and, last, on "don't know". Rows sum to one.
         """
         evidence = self._evidence(self._queries(X))
-        return np.column_stack(_masses(*evidence)[:2])
+        return np.column_stack(evidence.masses(self.gamma_))
 
     def _posteriors(self, X: NDArray) -> NDArray:
-        return _decisive(*self._evidence(X))
+        return self._evidence(X).probabilities(self.gamma_)
 
     def _neighbors_of_others(self, rows: NDArray, groups: NDArray | None) -> Neighbors:
         """Each training row's neighbours, without itself or, as for a new row, its whole group."""
@@ -166,73 +168,17 @@ class EvidentialKNNClassifier(NeighborClassifier):
         size = _NEIGHBORS_AT_ONCE // (k + largest)
         return Neighbors(np.vstack(map_blocks(others, len(rows), size, n_jobs=1)))
 
-    def _evidence(self, X: NDArray) -> tuple[NDArray, NDArray, float, NDArray]:
-        neighbors = self._search.query(X, self.n_neighbors_, self.n_jobs)
-        return *self._measure(X, neighbors), self._alpha, self.gamma_
+    def _evidence(self, X: NDArray) -> Evidence:
+        return self._measure(X, self._search.query(X, self.n_neighbors_, self.n_jobs))
 
-    def _measure(self, X: NDArray, neighbors: Neighbors) -> tuple[NDArray, NDArray]:
-        """The neighbours' labels, and their squared distances in full precision."""
+    def _measure(self, X: NDArray, neighbors: Neighbors) -> Evidence:
+        """With the squared distances in full precision."""
         graph = neighbors.indices
 
         def squared(block: slice) -> NDArray:
             differences = self._X[graph[block]] - X[block, None]
             return np.einsum("ijk,ijk->ij", differences, differences)
 
-        size = (1 << 16) // (graph.shape[1] * X.shape[1])
-        return self._y[graph], np.vstack(map_blocks(squared, len(X), size, n_jobs=1))
-
-
-def _masses(labels: NDArray, squared: NDArray, alpha: float, gamma: NDArray) -> tuple[NDArray, ...]:
-    """The masses on the classes and on "don't know", and each neighbour's own support."""
-    support = alpha * np.exp(np.maximum(-np.square(gamma)[labels] * squared, -700))
-    # By Dempster's rule, m(q) is to m(don't know) as 1 / Π(1 - support) - 1 is to 1.
-    weights = class_sums(labels, -np.log1p(-support), len(gamma))
-    top = weights.max(axis=1, keepdims=True)
-    known, unknown = -np.expm1(-weights) * np.exp(weights - top), np.exp(-top)
-    total = known.sum(axis=1, keepdims=True) + unknown
-    return known / total, unknown / total, support
-
-
-def _decisive(labels: NDArray, squared: NDArray, alpha: float, gamma: NDArray) -> NDArray:
-    """Pignistic probabilities, which favour the class of largest mass even if that underflows."""
-    known, unknown, _ = _masses(labels, squared, alpha, gamma)
-    proba = known + unknown / len(gamma)
-    far = np.flatnonzero(unknown > 1 - 1e-9)
-    if len(far):
-        logs = -np.square(gamma)[labels[far]] * squared[far]
-        shares = class_sums(labels[far], np.exp(logs - logs.max(axis=1, keepdims=True)), len(gamma))
-        proba[far] = (1 - 1e-9) / len(gamma) + 1e-9 * shares / shares.sum(axis=1, keepdims=True)
-    return proba
-
-
-def loss(
-    labels: NDArray, squared: NDArray, y: NDArray, alpha: float, gamma: NDArray
-) -> tuple[float, NDArray]:
-    """Half the mean squared error of the pignistic probabilities, and its gradient in log γ."""
-    n, n_classes = len(y), len(gamma)
-    known, unknown, support = _masses(labels, squared, alpha, gamma)
-    proba = known + unknown / n_classes
-    residual = proba.copy()
-    residual[np.arange(n), y] -= 1
-    by_weight = (known + unknown) * (residual - (residual * proba).sum(axis=1, keepdims=True))
-    slopes = class_sums(labels, squared * support / (1 - support), n_classes)
-    return float(np.square(residual).sum() / (2 * n)), -2 * gamma**2 * (by_weight * slopes).mean(
-        axis=0
-    )
-
-
-def _best_gamma(
-    labels: NDArray, squared: NDArray, y: NDArray, alpha: float, start: NDArray
-) -> NDArray:
-    def objective(step: NDArray) -> tuple[float, NDArray]:
-        return loss(labels, squared, y, alpha, start * np.exp(step))
-
-    # The loss has plateaus and several valleys: descend from a small γ and the best common one.
-    steps = np.outer([0, 0.6, 1.2, 2.4, 4.8], np.ones(len(start)))
-    common = min(steps, key=lambda step: objective(step)[0])
-    descend = partial(
-        minimize, objective, jac=True, bounds=[(-10, 10)] * len(start), options={"ftol": 1e-8}
-    )
-    best = min(descend(np.full(len(start), -1.0)), descend(common), key=lambda result: result.fun)
-    # Worse than knowing nothing, as with conflicting duplicates, the optimum just picks a class.
-    return start * np.exp(best.x if best.fun <= (1 - 1 / len(start)) / 2 else common)
+        size = _DIFFERENCES_AT_ONCE // (graph.shape[1] * X.shape[1])
+        squared_distances = np.vstack(map_blocks(squared, len(X), size, n_jobs=1))
+        return Evidence(self._y[graph], squared_distances, self._alpha)

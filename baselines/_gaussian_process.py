@@ -16,7 +16,11 @@ from plc._core.order import row_ranks, typical_row
 from plc._core.threads import map_blocks
 from plc.baselines._marginal_likelihood import MarginalLikelihood, Point, kernel
 
-_MAX_ROWS = 10_000  # five such matrices take 4 GB
+_MAX_ROWS = 10_000  # for two classes, whose five matrices then take 4 GB
+_WORKING_MATRICES = 4  # beside the one that each fitted class keeps
+_FINAL_PRECISION = 3  # the posterior that predicts is this much more precise than `tol`
+_QUERIES_AT_ONCE = 1024
+_FARTHEST = 42  # the squared distance, in length-scales, at which the kernel is 1e-9
 
 
 class EPClassifier(Classifier):
@@ -105,14 +109,16 @@ class EPClassifier(Classifier):
         self
         """
         rows, self._y = self._training_set(X, y)
-        limit = int(_MAX_ROWS * (5 / (len(self._targets) + 4)) ** 0.5)
+        n_matrices = _WORKING_MATRICES + len(self._targets)
+        limit = int(_MAX_ROWS * ((_WORKING_MATRICES + 1) / n_matrices) ** 0.5)
         if len(rows) > limit:
             raise ValueError(
                 f"EPClassifier takes at most {limit:,} rows of {len(self.classes_)} classes, since "
                 f"its memory grows with their square; got {len(rows):,}. Use a sample of the rows, "
                 "or AdaptivePLCClassifier."
             )
-        tol, optimize = check.positive("tol", self.tol), check.flag("optimize", self.optimize)
+        tol = check.positive("tol", self.tol)
+        optimize = check.flag("optimize", self.optimize)
         restart = check.flag("restart", self.restart)
         _, first, self._rows = np.unique(row_ranks(rows), return_index=True, return_inverse=True)
         # A column with its own length-scale is measured in its own deviations, from the start.
@@ -125,11 +131,13 @@ class EPClassifier(Classifier):
         self._points: list[Point] = []
         for target in self._targets:
             likelihood = self._likelihood(target)
-            theta, sites = self._start(likelihood), None
+            theta = self._start(likelihood)
+            sites = None
             if optimize:
-                best = (likelihood.maximise if restart else likelihood.climb)(theta, tol)
-                theta, sites = best.theta, best.posterior.proposal
-            self._points.append(likelihood.at(theta, sites, tol / 3, gradient=False))
+                best = likelihood.maximise(theta, tol) if restart else likelihood.climb(theta, tol)
+                theta = best.theta
+                sites = best.posterior.proposal
+            self._points.append(likelihood.at(theta, sites, tol / _FINAL_PRECISION, gradient=False))
         if not all(point.converged for point in self._points):
             warnings.warn(f"EP did not reach tol={tol}.", ConvergenceWarning, stacklevel=2)
         scales = np.exp([point.theta for point in self._points])
@@ -158,7 +166,8 @@ class EPClassifier(Classifier):
     @property
     def _targets(self) -> range:
         """The classes that are fitted against the rest."""
-        return range(len(self.classes_) == 2, len(self.classes_))
+        n_classes = len(self.classes_)
+        return range(1, 2) if n_classes == 2 else range(n_classes)
 
     def _likelihood(self, target: int) -> MarginalLikelihood:
         return MarginalLikelihood(self._X, self._rows, np.where(self._y == target, 1.0, -1.0))
@@ -167,8 +176,8 @@ class EPClassifier(Classifier):
         if isinstance(self.length_scale, str) and self.length_scale == "scale":
             lengths = np.full(len(self._units), likelihood.spread)
         else:
-            name, size = 'length_scale, unless "scale",', len(self._units)
-            lengths = check.positives(name, self.length_scale, size=size) / self._units
+            name = 'length_scale, unless "scale",'
+            lengths = check.positives(name, self.length_scale, size=len(self._units)) / self._units
         return np.log([*lengths, check.positive("signal_std", self.signal_std)])
 
     def _posteriors(self, X: NDArray) -> NDArray:
@@ -177,13 +186,14 @@ class EPClassifier(Classifier):
         def probits(block: slice) -> NDArray:
             return np.column_stack([self._probit(point, X[block]) for point in self._points])
 
-        z = np.vstack(map_blocks(probits, len(X), 1024, n_jobs=1))
+        z = np.vstack(map_blocks(probits, len(X), _QUERIES_AT_ONCE, n_jobs=1))
         return softmax(log_ndtr(np.hstack([-z, z]) if z.shape[1] == 1 else z), axis=1)
 
     def _probit(self, point: Point, X: NDArray) -> NDArray:
-        lengths, signal = np.exp(point.theta[:-1]), np.exp(point.theta[-1])
+        lengths = np.exp(point.theta[:-1])
+        signal = np.exp(point.theta[-1])
         squared = cdist(X / lengths, self._X / lengths, "sqeuclidean")
-        # Bring far rows in to where the kernel is 1e-9, so that the nearest evidence still decides.
-        squared -= np.maximum(squared.min(axis=1, keepdims=True) - 42, 0)
+        # Bring far rows in, so that the nearest evidence still decides.
+        squared -= np.maximum(squared.min(axis=1, keepdims=True) - _FARTHEST, 0)
         mean, variance = point.posterior.latent(kernel(squared, 1.0, signal), signal**2)
-        return mean / np.sqrt(1 + variance)
+        return mean / np.sqrt(1 + variance)  # Eq. 3.63 of Rasmussen and Williams

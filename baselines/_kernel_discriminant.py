@@ -7,7 +7,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from plc._core import parameters as check
 from plc.baselines import _bandwidths
-from plc.baselines._covariance import Moments
+from plc.baselines._covariance import class_moments
 from plc.baselines._density import DensityClassifier, NormalSum
 
 _SELECTORS: dict[str, Callable[[NDArray, NDArray], NDArray]] = {
@@ -16,7 +16,9 @@ _SELECTORS: dict[str, Callable[[NDArray, NDArray], NDArray]] = {
     "plugin_diagonal": _bandwidths.plug_in_diagonal,
     "lscv": _bandwidths.cross_validated,
 }
-_AUTO_COLUMNS, _AUTO_ROWS = 6, 5_000  # the plug-in costs d⁴n²
+# The plug-in costs d⁴n².
+_AUTO_COLUMNS = 6
+_AUTO_ROWS = 5_000
 _MAX_COLUMNS = 40
 
 
@@ -63,7 +65,8 @@ class ParzenClassifier(DensityClassifier):
         width = check.positive_or("silverman", "bandwidth", self.bandwidth)
         if width is None:
             X = np.vstack(groups)
-            (n, d), sigma = X.shape, np.sqrt(X.var(axis=0, ddof=1).mean()) or 1.0
+            n, d = X.shape
+            sigma = np.sqrt(X.var(axis=0, ddof=1).mean()) or 1.0
             width = float(sigma * (4 / ((2 * d + 1) * n)) ** (1 / (d + 4)))  # Eq. 17
         self.bandwidth_ = width
         return [NormalSum(group, self.bandwidth_**2) for group in groups]
@@ -127,7 +130,9 @@ class KernelDiscriminantClassifier(DensityClassifier):
         self.n_jobs = n_jobs
 
     def _useful_columns(self, varies: NDArray) -> NDArray:
-        return super()._useful_columns(varies | (not isinstance(self.bandwidth, str)))
+        if isinstance(self.bandwidth, str):
+            return super()._useful_columns(varies)
+        return np.arange(len(varies))  # given matrices cover every column
 
     def _estimate(self, groups: list[NDArray]) -> list[NormalSum]:
         self.selector_: str | None = None
@@ -137,14 +142,15 @@ class KernelDiscriminantClassifier(DensityClassifier):
         return [NormalSum(group, H) for group, H in zip(groups, matrices, strict=True)]
 
     def _selected(self, groups: list[NDArray]) -> NDArray:
-        name, d = (
-            check.option("bandwidth", self.bandwidth, ["auto", *_SELECTORS]),
-            groups[0].shape[1],
-        )
-        large = name == "auto" and (d > _AUTO_COLUMNS or max(map(len, groups)) > _AUTO_ROWS)
-        moments = Moments(groups)
-        shrink = large or moments.any_singular()
-        self.selector_ = "normal_scale" if shrink else "plugin" if name == "auto" else name
+        name = check.option("bandwidth", self.bandwidth, ["auto", *_SELECTORS])
+        d = groups[0].shape[1]
+        large = d > _AUTO_COLUMNS or max(map(len, groups)) > _AUTO_ROWS
+        moments = class_moments(groups)
+        shrink = (name == "auto" and large) or moments.any_singular()
+        if shrink:
+            self.selector_ = "normal_scale"
+        else:
+            self.selector_ = "plugin" if name == "auto" else name
         if d > _MAX_COLUMNS and self.selector_ != "normal_scale":
             raise ValueError(
                 f'bandwidth="{name}" takes at most {_MAX_COLUMNS} columns; got {d}. Use "auto".'

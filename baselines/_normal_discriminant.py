@@ -4,13 +4,16 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-from scipy.linalg import cho_factor, cho_solve
+from scipy.linalg import lapack
 from scipy.special import logsumexp
 from sklearn.mixture import GaussianMixture
 
 from plc._core import parameters as check
-from plc.baselines._covariance import Moments
-from plc.baselines._density import DensityClassifier, NormalSum
+from plc.baselines._covariance import class_moments
+from plc.baselines._density import DensityClassifier, Normal
+
+_ROWS_PER_COLUMN = 3  # or BIC would give a component to any few rows that happen to line up
+_RIDGE = 1e-2  # keeps a component from collapsing onto one level of a discrete column
 
 
 class LinearDiscriminantClassifier(DensityClassifier):
@@ -41,9 +44,11 @@ class LinearDiscriminantClassifier(DensityClassifier):
         self.priors = priors
 
     def _estimate(self, groups: list[NDArray]) -> list["_Line"]:
-        moments = Moments(groups)
-        slopes = cho_solve(cho_factor(moments.pooled_covariance()), moments.means.T).T
-        return list(map(_Line, slopes, -(slopes * moments.means).sum(axis=1) / 2))
+        moments = class_moments(groups)
+        factor = np.linalg.cholesky(moments.pooled_covariance())
+        slopes = lapack.dpotrs(factor, moments.means.T, lower=True)[0].T
+        intercepts = -(slopes * moments.means).sum(axis=1) / 2
+        return list(map(_Line, slopes, intercepts))
 
 
 class _Line(NamedTuple):
@@ -82,9 +87,9 @@ class QuadraticDiscriminantClassifier(DensityClassifier):
     def __init__(self, priors: ArrayLike | None = None) -> None:
         self.priors = priors
 
-    def _estimate(self, groups: list[NDArray]) -> list[NormalSum]:
-        moments = Moments(groups)
-        return list(map(NormalSum, moments.means[:, None], moments.class_covariances()))
+    def _estimate(self, groups: list[NDArray]) -> list[Normal]:
+        moments = class_moments(groups)
+        return list(map(Normal, moments.means, moments.class_covariances()))
 
 
 class GaussianMixtureClassifier(DensityClassifier):
@@ -127,37 +132,41 @@ class GaussianMixtureClassifier(DensityClassifier):
         self.random_state = random_state
 
     def _estimate(self, groups: list[NDArray]) -> list["_Mixture"]:
-        most, moments = check.count("max_components", self.max_components), Moments(groups)
+        most = check.count("max_components", self.max_components)
+        moments = class_moments(groups)
         # One seed for all classes, so that their order does not matter.
         seed = check.generator(self.random_state).randint(2**31)
         mixtures = [
-            _Mixture(group, matrix, moments.variances**0.5, most, seed)
+            _best_mixture(group, matrix, moments.variances**0.5, most, seed)
             for group, matrix in zip(groups, moments.class_covariances(), strict=True)
         ]
         self.n_components_ = np.array([len(mixture.parts) for mixture in mixtures])
         return mixtures
 
 
-class _Mixture:
-    def __init__(self, X: NDArray, matrix: NDArray, units: NDArray, most: int, seed: int) -> None:
-        # With one component, this is the quadratic discriminant.
-        self.weights, self.parts = np.ones(1), [NormalSum(X.mean(axis=0, keepdims=True), matrix)]
-        # BIC alone would give a component to any few rows that happen to line up.
-        most, Z = min(most, len(np.unique(X, axis=0)) // (3 * X.shape[1] + 3)), X / units
-        if most < 2:
-            return
-        # The ridge keeps a component from collapsing onto one level of a discrete column.
-        fits = [
-            GaussianMixture(k + 1, reg_covar=1e-2, random_state=seed).fit(Z) for k in range(most)
-        ]
-        best = min(fits, key=lambda fit: fit.bic(Z))
-        if best.n_components > 1:
-            self.weights = best.weights_
-            self.parts = [
-                NormalSum(units * mean[None], np.outer(units, units) * spread)
-                for mean, spread in zip(best.means_, best.covariances_, strict=True)
-            ]
+class _Mixture(NamedTuple):
+    weights: NDArray
+    parts: list[Normal]
 
     def log_density(self, X: NDArray) -> NDArray:
         logs = [part.log_density(X) for part in self.parts]
         return logsumexp(logs, b=self.weights[:, None], axis=0)
+
+
+def _best_mixture(
+    X: NDArray, covariance: NDArray, units: NDArray, most: int, seed: int
+) -> _Mixture:
+    # With one component, this is the quadratic discriminant.
+    single = _Mixture(np.ones(1), [Normal(X.mean(axis=0), covariance)])
+    n_distinct = len(np.unique(X, axis=0))
+    most = min(most, n_distinct // (_ROWS_PER_COLUMN * (X.shape[1] + 1)))
+    if most < 2:
+        return single
+    Z = X / units
+    sizes = range(1, most + 1)
+    fits = [GaussianMixture(size, reg_covar=_RIDGE, random_state=seed).fit(Z) for size in sizes]
+    best = min(fits, key=lambda fit: fit.bic(Z))
+    if best.n_components == 1:
+        return single
+    parts = map(Normal, units * best.means_, np.outer(units, units) * best.covariances_)
+    return _Mixture(best.weights_, list(parts))

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils import Tags
-from sklearn.utils.validation import check_consistent_length, column_or_1d, validate_data
+from sklearn.utils.validation import check_consistent_length, column_or_1d
 
 from plc._core import parameters as check
 from plc._core.folds import Fold, as_folds, deal, group_codes
@@ -18,7 +18,9 @@ from plc._core.validation import TunedClassifier, first_best
 from plc._solver import Solution, classify, solve
 
 _SMOOTHING_GRID = 2.0 ** np.arange(-2, 5)
+_PULL_TO_ONE = 1e-9  # with no evidence, λ = 1
 _FOLDS = 5
+_SPARE_NEIGHBORS = 10  # beyond twice those needed, since a fold removes a fifth on average
 _VALIDATION_TOL = 1e-3  # enough to tell the candidates apart
 
 
@@ -154,18 +156,21 @@ class PLCClassifier(TunedClassifier):
         sweep = neighbors.densest_first(self._sizes[-1])
         self.smoothing_ = smoothing or self._validated_smoothing(X, rows, codes, groups, sweep)
         self.best_params_ = {"smoothing": self.smoothing_}
-        self._place = np.empty(n, np.uint32)
+
+        self._place = np.empty(n, np.uint32)  # of each canonical row, in the sweep
         self._place[sweep] = np.arange(n)
         graph = self._place.take(neighbors.indices.take(sweep, axis=0))
         codes = codes[sweep]
         self._solution = self._solve(graph, codes, self._sizes, self.smoothing_, self.tol)
         self._mean_errors = np.einsum("ij->j", self._solution.errors) / n
-        given = np.empty(n, np.intp)
+
+        given = np.empty(n, np.intp)  # the place of each row as it was given
         given[self._order] = self._place
         self.posteriors_ = self._solution.P.take(given, axis=0)
         self.n_neighbors_ = self._solution.K[given]
         self.objective_ = self._solution.objective / n
-        self.n_iter_, self.converged_ = self._solution.sweeps, self._solution.converged
+        self.n_iter_ = self._solution.sweeps
+        self.converged_ = self._solution.converged
         if not self.converged_:
             message = f"PLC did not reach tol={self.tol} in max_iter={self.max_iter} sweeps."
             warnings.warn(message, ConvergenceWarning, stacklevel=2)
@@ -175,7 +180,8 @@ class PLCClassifier(TunedClassifier):
         tags = super().__sklearn_tags__()
         tags.input_tags.sparse = True
         tags.input_tags.allow_nan = self._takes_gaps
-        tags.input_tags.pairwise = tags.input_tags.positive_only = self.metric == "precomputed"
+        tags.input_tags.pairwise = self.metric == "precomputed"
+        tags.input_tags.positive_only = tags.input_tags.pairwise
         return tags
 
     def _candidates(self) -> dict[str, list]:
@@ -197,8 +203,10 @@ class PLCClassifier(TunedClassifier):
 
     def _posteriors(self, X: NDArray) -> NDArray:
         graph = self._place.take(self._neighbors(X, self._depth, own=False).indices)
-        P, errors = self._solution.P, self._solution.errors
-        return classify(graph, P, errors, self._mean_errors, self._sizes, self._n_local)
+        solution = self._solution
+        return classify(
+            graph, solution.P, solution.errors, self._mean_errors, self._sizes, self._n_local
+        )
 
     def _neighbors(self, X: Any, needed: int, *, own: bool) -> Neighbors:
         find = self._search.among_rows if own else self._search.query
@@ -227,7 +235,7 @@ class PLCClassifier(TunedClassifier):
         self, X: Any, rows: Any, y: NDArray, groups: Any, sweep: NDArray
     ) -> float:
         """Held-out rows leave the graph altogether, so no label reaches its own prediction."""
-        merits = -1e-9 * np.abs(np.log(_SMOOTHING_GRID))  # with no evidence, λ = 1
+        merits = -_PULL_TO_ONE * np.abs(np.log(_SMOOTHING_GRID))
         # Dealt and listed in the order of the sweep, the folds too do not depend on X's form.
         units = group_codes(groups, self._order[sweep])
         dealt = as_folds(deal(y[sweep], units, _FOLDS, np.random.default_rng(0), stratify=False))
@@ -256,8 +264,7 @@ class PLCClassifier(TunedClassifier):
     def _graphs_from_one_search(self, rows: Any, folds: list[Fold]) -> Iterator[Fold]:
         """For each fold, its training and its test rows' neighbours among the training rows."""
         n = rows.shape[0]
-        # A fold removes a fifth of each row's neighbours on average, so find some to spare.
-        wanted = min(2 * self._depth + 10, n - 1)
+        wanted = min(2 * self._depth + _SPARE_NEIGHBORS, n - 1)
         graph = self._search.among_rows(rows, wanted, self.n_jobs).indices
         for train, test in folds:
             place = np.full(n, -1)
@@ -284,10 +291,11 @@ class PLCClassifier(TunedClassifier):
             check.option("metric", self.metric, METRICS)
         self._takes_strings = callable(self.metric) and _is_text(X)
         if self._takes_strings:
-            X, y = np.array(X, dtype=object), column_or_1d(y, warn=True)
+            X = np.array(X, dtype=object)
+            y = column_or_1d(y, warn=True)
             check_consistent_length(X, y)
         else:
-            X, y = validate_data(self, X, y, dtype=np.float64, order="C", **self._checks)
+            X, y = self._checked(X, y, **self._checks)
         if self.metric != "precomputed":
             # NaN does not sort, and no other value is infinite.
             sortable = np.nan_to_num(X, nan=np.inf) if self._takes_gaps else X

@@ -13,7 +13,7 @@ from sklearn.utils import _safe_indexing  # public, despite its name
 from sklearn.utils.validation import check_array, check_is_fitted
 
 from plc._core import parameters as check
-from plc._core.base import Classifier
+from plc._core.base import Classifier, is_plain
 from plc._core.folds import Fold, as_folds, deal, group_codes
 
 _ROUNDING = 1e-12  # merits this close are equal
@@ -141,6 +141,6 @@ def _take(X: Any, rows: NDArray) -> Any:
 
 def _as_rows(X: Any, **checks: Any) -> Any:
     # scikit-learn's checks would cost more than the whole search of a small fold.
-    if type(X) is np.ndarray and X.dtype == np.float64 and np.isfinite(X).all():
+    if is_plain(X):
         return np.ascontiguousarray(X)
     return check_array(X, dtype=np.float64, order="C", **checks)

@@ -4,7 +4,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.neighbors import NearestNeighbors
 
 from plc.baselines import EvidentialKNNClassifier
-from plc.baselines._evidential_knn import loss
+from plc.baselines._evidence import Evidence
 
 
 @pytest.mark.parametrize("k", [3, 9])
@@ -18,7 +18,7 @@ def test_matches_evclass(reference, inputs, name, k):
     assert model.loss_ == pytest.approx(fixed["loo_cost"], abs=1e-12)
 
     distances, graph = NearestNeighbors(n_neighbors=k).fit(X).kneighbors()
-    gradient = loss(y[graph], distances**2, y, fixed["alpha"], gamma)[1]
+    gradient = Evidence(y[graph], distances**2, fixed["alpha"]).loss(y, gamma)[1]
     assert_allclose(gradient / gamma, fixed["loo_cost_grad"], atol=1e-12)
     assert EvidentialKNNClassifier(k).fit(X, y).loss_ <= expected["optimised_cost"] + 1e-6
 
