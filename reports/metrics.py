@@ -2,7 +2,8 @@
 
 import inspect
 import re
-from collections.abc import Callable
+import warnings
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Literal
@@ -12,6 +13,7 @@ from numpy.typing import NDArray
 
 from plc.reports import formulas
 from plc.reports.tally import Classes, Tally, ratio
+from plc.reports.wording import listing
 
 Needs = Literal["labels", "scores", "probabilities"]
 
@@ -73,6 +75,10 @@ class Metric:
         return f"{self.label} (%)" if self.percent else self.label
 
     @property
+    def difference_heading(self) -> str:
+        return f"{self.label} (points)" if self.percent else self.label
+
+    @property
     def points(self) -> str:
         """The unit of a difference, to follow a number."""
         return " points" if self.percent else ""
@@ -81,6 +87,15 @@ class Metric:
         """A score as it is written in a sentence."""
         number = f"{value * self.scale:.{self.digits}f}".replace("-", "−")
         return f"{number}%" if self.percent else number
+
+    def show_difference(self, value: float) -> str:
+        return f"{value * self.scale:.{self.digits}f}{self.points}"
+
+    def behind(self, gaps: Mapping[str, float], most: int = 6) -> str:
+        """As in "a (0.50 points behind) and b (1.20)"."""
+        (first, gap), *rest = gaps.items()
+        others = [f"{name} ({size * self.scale:.{self.digits}f})" for name, size in rest]
+        return listing([f"{first} ({self.show_difference(gap)} behind)", *others], most=most)
 
     def suits(self, tally: Tally) -> bool:
         """Whether the predictions hold what this metric needs."""
@@ -248,12 +263,15 @@ def _call(function: Callable, needs: Needs, tally: Tally) -> NDArray:
         predictions = getattr(tally, needs)[..., np.argsort(values)]
         predictions = predictions[..., 1] if len(values) == 2 else predictions
     counts = tally.row_weights.astype(int)
-    results = np.empty((len(tally.truth), counts.shape[1], 1))
+    is_resampled = tally.weights is not None
+    results = np.full((len(tally.truth), counts.shape[1], 1), np.nan)
     for cell, resample in np.ndindex(results.shape[:2]):
         rows = np.repeat(np.arange(len(counts)), counts[:, resample])
+        arguments = values[tally.truth[cell, rows]], predictions[cell, rows]
         try:
-            value = function(values[tally.truth[cell, rows]], predictions[cell, rows])
-            results[cell, resample] = float(value)
+            with warnings.catch_warnings(action="ignore" if is_resampled else None):
+                results[cell, resample] = float(function(*arguments))
         except Exception as error:
-            raise ValueError(f"the metric's function failed: {error!r}") from error
+            if not is_resampled:  # a resample may well lack a class
+                raise ValueError(f"the metric's function failed: {error!r}") from error
     return results

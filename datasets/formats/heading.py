@@ -15,6 +15,7 @@ _NUMBER = re.compile(r"\W*\d[\d.,' ]*(e[-+]?\d+)?\W*(±.*|\(.*\)\W*)?", re.IGNOR
 _ORANGE_TYPE = re.compile(r"|[cdst]|continuous|discrete|string|text|time|\S+( \S+)+")
 _ORANGE_ROLES = {"class", "c", "meta", "m", "ignore", "i", "weight", "w"}
 _MAX_UNIT_ROWS = 3
+_END_COLUMNS = 200
 
 
 @dataclass(frozen=True)
@@ -32,7 +33,7 @@ class Expected:
 
 
 @dataclass(frozen=True)
-class Heading:
+class TableHead:
     """All that stands above a table's data."""
 
     names: Row
@@ -61,7 +62,9 @@ class Heading:
         )
 
 
-def find_heading(rows: list[Row], expected: Expected | None, comment: Row | None = None) -> Heading:
+def find_heading(
+    rows: list[Row], expected: Expected | None, comment: Row | None = None
+) -> TableHead:
     """Judge a table's first rows, none of them empty. A comment above them may name the columns."""
     if not rows:
         raise ValueError("the table has no rows")
@@ -81,13 +84,13 @@ def find_heading(rows: list[Row], expected: Expected | None, comment: Row | None
             raise ValueError("the table has no rows")
         if len(names) != width:
             raise _misfit(rows[start], width)
-        return _with_second_rows(Heading(names, start + 1, notes), below)
+        return _with_second_rows(TableHead(names, start + 1, notes), below)
     if comment is not None and len(comment) == width and start == 0:
-        return Heading(comment, 0)
+        return TableHead(comment, 0)
     if start > 0 and sum(map(bool, rows[start - 1])) > max(width / 2, 2):
         raise _misfit(rows[start - 1], width)
     note = "found no header, so the first row is data"
-    return Heading(numbered_headings(width), start, (*notes, note), has_header=False)
+    return TableHead(numbered_headings(width), start, (*notes, note), has_header=False)
 
 
 def excerpt(row: Row) -> str:
@@ -136,11 +139,13 @@ def _fitted(header: Row, below: list[Row], width: int) -> Row:
 
 
 def _columns(first: Row, below: list[Row]) -> list[tuple[str, Row]]:
-    """Each cell of a row, with the values below it."""
+    """Each cell of a row, with the values below it. Of a wide table, the two ends are enough."""
     rows = [row for row in below if len(row) >= len(first)]
+    places = list(range(len(first)))
+    del places[_END_COLUMNS:-_END_COLUMNS]
     return [
-        (cell, [value for value in values if value.lower() not in GAPS])
-        for cell, *values in zip(first, *rows, strict=False)
+        (first[place], [row[place] for row in rows if row[place].lower() not in GAPS])
+        for place in places
     ]
 
 
@@ -178,7 +183,7 @@ def _is_header(first: Row, below: list[Row]) -> bool:
     return not any(numbers_recur) and not all(map(is_number, filter(None, first)))
 
 
-def _with_second_rows(heading: Heading, below: list[Row]) -> Heading:
+def _with_second_rows(heading: TableHead, below: list[Row]) -> TableHead:
     """Add the rows between the header and the data: Orange's declarations, or units."""
     if len(below) > 2 and _is_orange(below[0], below[1]):
         types = tuple(below[0][: len(heading.names)])

@@ -4,11 +4,13 @@ from dataclasses import replace
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from plc.datasets.formats.raw import RawTable
 from plc.datasets.record import Dataset, listing
-from plc.datasets.schema import cells, grouping, leaks
+from plc.datasets.schema import cells, leaks, owners
 from plc.datasets.schema.categories import CategoryReading
+from plc.datasets.schema.copies import with_copies_together
 from plc.datasets.schema.dates import time_ranks
 from plc.datasets.schema.decisions import Schema
 from plc.datasets.schema.features import Features, infer_features
@@ -68,7 +70,7 @@ def assemble(
         target,
         schema.levels,
         rows=frame.index.to_numpy(),
-        groups=None if owner is None else _group_codes(frame[owner], roles),
+        groups=None if owner is None else _group_codes(frame[owner], roles, table.guessed),
         groups_name=owner or "",
         fold=None if roles.fold is None else fold_codes(frame[roles.fold]),
         time=None if roles.time is None else time_ranks(frame[roles.time], roles.decimal),
@@ -77,11 +79,11 @@ def assemble(
     )
     if test is not None:
         dataset = with_test_rows(dataset, schema, table, test, roles)
-    dataset = grouping.with_own_groups(dataset.in_canonical_order())
+    dataset = owners.with_own_groups(dataset.in_canonical_order())
     are_splits_given = has_own_splits or dataset.fold is not None
     if are_splits_given or (roles.groups is not None and owner is None):
         return dataset
-    return grouping.with_copies_together(dataset)
+    return with_copies_together(dataset)
 
 
 def widened(dataset: Dataset) -> Dataset:
@@ -134,9 +136,9 @@ def _owner(
     names = [
         name
         for name in (*features.readings, *features.left_out, *unused)
-        if name not in exempt and _may_be_owner(name, features)
+        if name not in exempt and _may_be_owner(name, features, name == table.frame.columns[0])
     ]
-    owner = grouping.find_owner((table.frame[name] for name in names), y)
+    owner = owners.find_owner((table.frame[name] for name in names), y)
     if owner is None:
         return None
     if roles.groups == NO_GROUPS:
@@ -152,13 +154,16 @@ def _owner(
     return owner
 
 
-def _may_be_owner(name: str, features: Features) -> bool:
+def _may_be_owner(name: str, features: Features, is_first: bool) -> bool:
     reason = features.left_out.get(name)
     if reason in (leaks.DATES, leaks.LABEL_COPY, leaks.EMPTY):
         return False
+    if owners.may_own_rows(name) or reason in (leaks.FREE_TEXT, leaks.SERIAL_NUMBERS):
+        return True
     reading = features.readings.get(name)
-    is_coded = isinstance(reading, CategoryReading) and grouping.looks_like_codes(reading.levels)
-    return is_coded or grouping.may_own_rows(name)
+    if isinstance(reading, CategoryReading):
+        return owners.looks_like_codes(reading.levels)
+    return is_first and reading is not None and owners.looks_numbered(features.values[name])
 
 
 def _identifiers(
@@ -168,12 +173,12 @@ def _identifiers(
         name
         for name in frame
         if name in left_out
-        and (name == owner or left_out[name] in leaks.IDENTIFYING or grouping.may_own_rows(name))
+        and (name == owner or left_out[name] in leaks.IDENTIFYING or owners.may_own_rows(name))
     )
 
 
-def _group_codes(column: pd.Series, roles: Roles) -> np.ndarray:
-    codes = cells.identity_codes(column)
+def _group_codes(column: pd.Series, roles: Roles, guessed: bool) -> np.ndarray:
+    codes = cells.identity_codes(column, guessed, sort=True)
     if roles.groups is not None:  # the user relies on this column
         cells.check_no_gaps(column, codes < 0, "groups'")
     return codes
@@ -187,4 +192,5 @@ def _stacked(features: Features) -> np.ndarray:
     X = np.empty((n_rows, len(columns)), dtype, order="F")
     for position, name in enumerate(list(columns)):
         X[:, position] = columns.pop(name)
+    pa.default_memory_pool().release_unused()  # Arrow would keep it, and sorting needs as much
     return X

@@ -9,7 +9,10 @@ import pandas as pd
 from plc.datasets.schema import cells, names
 from plc.datasets.schema.numerals import infer_numbers
 
-_MONTH = r"(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
+_MONTH = (
+    r"(jan(uary)?|feb(ruary)?|mar(ch)?|apr(il)?|may|june?|july?|aug(ust)?|sep(t|tember)?"
+    r"|oct(ober)?|nov(ember)?|dec(ember)?|mär|mrz|mai|okt|dez|ene|abr|ago|dic)\.?"
+)
 _WEEKDAY = r"((mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? )?"
 _YEAR = r"(1[89]|20)\d\d"
 _DAY = r"[0-3]?\d(st|nd|rd|th)?"
@@ -24,7 +27,7 @@ _SPELLINGS = [
     rf"{_MONTH}\W*{_YEAR}|{_MONTH}-\d\d",  # March 2021, Mar-21
     rf"{_YEAR}[-/](0[1-9]|1[0-2])|(0?[1-9]|1[0-2])[-/]{_YEAR}",  # 2021-03
     rf"{_YEAR}[- ]?(Q[1-4]|W[0-5]\d)",
-    rf"{_YEAR}[01]\d[0-3]\d(?=[T_ ]\d)",  # 20210301T1200
+    rf"{_YEAR}(0[1-9]|1[0-2])[0-3]\d",  # 20210301
     rf"{_YEAR} ?[年년] ?\d\d? ?[月월]( ?\d\d? ?[日일])?",
 ]
 _DATE = re.compile(rf"{_WEEKDAY}({'|'.join(_SPELLINGS)})([ T_,:].*|Z)?", re.IGNORECASE)
@@ -46,6 +49,7 @@ _SERIAL_DAYS = (32_874, 51_136)  # a spreadsheet's numbers for 1990 and 2040
 _NAMED_SERIAL_DAYS = (7_306, 62_094)  # and for 1920 and 2070
 _EPOCH_SECONDS = (9.4e8, 2.2e9)  # from 2000 to 2040
 _NAMED_EPOCH_SECONDS = (1e8, 3.2e9)
+_GLANCE = 8
 _DECADE_DAYS = 3_653
 _FEW_VALUES = 10  # so few numbers may fall in a range of dates by chance
 
@@ -55,6 +59,9 @@ def holds_dates(column: pd.Series) -> bool:
     if column.dtype.kind == "M":
         return True
     if cells.is_numeric(column):
+        return False
+    glance = cells.sample_words(column, _GLANCE)  # a wide table has thousands of columns to judge
+    if len(glance) == _GLANCE and not any(map(_DATE.fullmatch, glance)):
         return False
     words = cells.sample_words(column)
     return sum(_DATE.fullmatch(word) is not None for word in words) > len(words) / 2
@@ -72,8 +79,8 @@ def are_dates(name: str, numbers: np.ndarray) -> bool:
         return True
     if _digit_dates(values[:1000], short=is_named or len(values) > _FEW_VALUES):
         return True
-    if len(values) <= _FEW_VALUES and not is_named:
-        return False
+    if not is_named and len(values) <= _FEW_VALUES and (len(values) < 3 or not (values % 10).any()):
+        return False  # a few round amounts
 
     first, last = _NAMED_EPOCH_SECONDS if is_named else _EPOCH_SECONDS
     if any(first * unit <= low and high <= last * unit for unit in (1, 1e3, 1e6, 1e9)):
@@ -82,8 +89,7 @@ def are_dates(name: str, numbers: np.ndarray) -> bool:
     if not first <= low <= high <= last:
         return False
     # Salaries can lie in this range too, but they spread wider and do not follow the rows' order.
-    is_narrow = high - low <= _DECADE_DAYS and bool((values % 1 == 0).all())
-    return is_named or is_narrow or is_monotone(numbers)
+    return is_named or high - low <= _DECADE_DAYS or is_monotone(numbers)
 
 
 def is_monotone(numbers: np.ndarray) -> bool:

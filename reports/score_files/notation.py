@@ -31,6 +31,7 @@ _CELL = re.compile(
     rf"(?:[(\[]\s*+(?:(?P<bracket>{_NUMBER})\s*+%?|(?P<interval>[-+\d][^()\[\]]*))[)\]]{_MARKS})?"
 )
 _THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2}(,\d{3})+")
+_ASCII = str.maketrans("−–－．，％（）", "---.,%()")
 _LONGEST_CELL = 200  # characters; a longer text is no number
 
 
@@ -58,7 +59,7 @@ def read_cell(text: str, thousands: bool = False) -> Reading:
     if text.lower() in _FAILURES:
         return Reading(status=_FAILURES[text.lower()])
     plain = _MARKUP.sub("", _PLUS_MINUS.sub("±", text[:_LONGEST_CELL]))
-    match = _CELL.fullmatch(re.sub("[−–]", "-", plain))
+    match = _CELL.fullmatch(plain.translate(_ASCII))
     if match is None or len(text) > _LONGEST_CELL:
         return Reading(unreadable=True)
     try:
@@ -103,6 +104,11 @@ def read_column(column: pd.Series, counts: bool = False) -> pd.DataFrame:
     readings = [read_cell(text, thousands) for text in texts]
     readings.append(Reading())  # for the code of an empty cell, which is -1
     return pd.DataFrame(readings).iloc[codes].set_axis(column.index)
+
+
+def read_cells(cells: pd.DataFrame, part: str = "value") -> pd.DataFrame:
+    """One part of each cell's `Reading`."""
+    return pd.DataFrame({name: read_column(cells[name])[part] for name in cells})
 
 
 def holds_numbers(column: pd.Series) -> bool:

@@ -6,7 +6,7 @@ import pandas as pd
 
 from plc.reports.score_files import notation, vocabulary
 from plc.reports.score_files.score_file import ScoreFile, place
-from plc.reports.score_files.vocabulary import COUNTS, KNOWN_METRICS, NAMES, SPLITS, TIMES
+from plc.reports.score_files.vocabulary import COUNTS, ERROR_OF, KNOWN_METRICS, NAMES, SPLITS, TIMES
 from plc.reports.wording import count, listing
 
 # Such as Weka's options, scikit-learn's parameters and the AutoML Benchmark's time limits.
@@ -26,7 +26,7 @@ def settle(file: ScoreFile) -> None:
         return
     _drop_needless_labels(file)
     _refuse_gaps(file)
-    _name_variants(file)
+    file.table = name_variants(file.table)
     _settle_seeds(file)
     _settle_iterations(file)
     _refuse_repeated_rows(file)
@@ -40,11 +40,9 @@ def _labels(column: pd.Series) -> pd.Series:
     """Labels as text, in which 1, 1.0, "01" and "Fold 1" are the same."""
 
     def label(cell: object) -> str:
-        match = re.fullmatch(r"(?:fold|run|split|seed|repeat)?[ _]*0*(\d+)(?:[.,]0+)?", text(cell))
-        return match[1] if match else text(cell)
-
-    def text(cell: object) -> str:
-        return str(cell).lower()
+        text = str(cell).lower()
+        match = re.fullmatch(r"(?:fold|run|split|seed|repeat)?[ _]*0*(\d+)(?:[.,]0+)?", text)
+        return match[1] if match else text
 
     return column.map({cell: label(cell) for cell in column.dropna().unique()}).astype("string")
 
@@ -88,11 +86,11 @@ def _refuse_gaps(file: ScoreFile) -> None:
             file.refuse(~labelled & among, name, "is empty")
 
 
-def _name_variants(file: ScoreFile) -> None:
+def name_variants(table: pd.DataFrame) -> pd.DataFrame:
     """Tell the settings of one method apart, as in "IBk (-K 1)" and "IBk (-K 5)"."""
-    for name in file.present(*_VARIANTS):
-        table = file.table.reset_index(drop=True)
-        columns = key(file, without="seed" if "fold" in table else "")
+    labels = [name for name in SPLITS if name != "seed" or "fold" not in table]
+    columns = [name for name in (*NAMES, *labels, "train_size") if name in table]
+    for name in (name for name in _VARIANTS if name in table):
         methods = table["method"].copy()
         for method in table.loc[table.duplicated(columns), "method"].unique():
             rows = table[table["method"] == method]
@@ -101,8 +99,9 @@ def _name_variants(file: ScoreFile) -> None:
             splits = settings.groupby([rows[column] for column in columns], dropna=False).nunique()
             if splits.max() == settings.nunique() > 1:
                 differences = _differences(list(settings.unique()))
-                methods[rows.index] = f"{method} (" + settings.map(differences) + ")"
-        file.table = table.assign(method=methods)
+                methods.loc[rows.index] = f"{method} (" + settings.map(differences) + ")"
+        table = table.assign(method=methods)
+    return table
 
 
 def _differences(settings: list[str]) -> dict[str, str]:
@@ -164,13 +163,10 @@ def _refuse_repeated_rows(file: ScoreFile) -> None:
 
 def _advice(file: ScoreFile) -> str:
     table = file.table
-    for name in file.present("n_train", "n_test"):
-        if file.is_ours and len(table.drop_duplicates([*key(file), name])) > len(
-            table.drop_duplicates(key(file))
-        ):
-            return f"They differ in {name}, as do runs with another max_rows or protocol."
     if file.is_ours:
-        return "If they are of two runs, with other seeds, their splits do not pair."
+        if table.duplicated(key(file) + file.present("n_train", "n_test")).any():
+            return "If they are of two runs, with other seeds, their splits do not pair."
+        return "Their numbers of rows differ, as in runs with another max_rows or protocol."
     for name in table:
         known = name in (*KNOWN_METRICS, *file.metrics, *COUNTS, *TIMES)
         if known or vocabulary.is_unnamed(name) or table.duplicated([*key(file), name]).any():
@@ -179,6 +175,8 @@ def _advice(file: ScoreFile) -> str:
         if numbers is None or not (numbers % 1 > 0).any():
             role = min(file.assumed, default="repeat") if numbers is None else "repeat"
             return f"They differ in {name}; say what it is, as in +headings.{role}={name}."
+    if file.assumed:
+        return f"Add a column named {min(file.assumed)}, or number the splits in one named repeat."
     if file.present(*SPLITS):
         return "Keep one of them, or give the methods different names."
     return "Number the splits in a column named repeat."
@@ -195,7 +193,7 @@ def unshared(table: pd.DataFrame, labels: list[str]) -> list[str]:
 def average(table: pd.DataFrame, by: list[str]) -> pd.DataFrame:
     """One row for each group. A mean is of all the group's rows, or else missing."""
     spent = ["n_errors", "standard_error", "chosen", "split_id"]
-    spent += [name for name in table if name.startswith("standard_error_of_")]
+    spent += [name for name in table if name.startswith(ERROR_OF)]
     table = table.drop(columns=spent, errors="ignore")
     if "status" in table:  # so that `first` finds any failure
         table = table.assign(status=table["status"].mask(table["status"] == "ok"))

@@ -8,12 +8,12 @@ import pandas as pd
 
 from plc.reports.comparison import OUTCOMES, Comparison
 from plc.reports.document import Block, Cell, Figure, Items, Paragraph, Table
+from plc.reports.figures.differences import score_against_time
 from plc.reports.figures.ranks import critical_difference, interleaves, pairwise_matrix
-from plc.reports.figures.scores import score_against_time
 from plc.reports.metrics import METRICS
 from plc.reports.sections.answer import pivotal_datasets
 from plc.reports.sections.per_dataset import ZERO_ERROR, equivalence
-from plc.reports.statistics import maximal_cliques
+from plc.reports.statistics import ROUNDING, maximal_cliques
 from plc.reports.wording import (
     capital,
     count,
@@ -31,37 +31,81 @@ MAX_DRAWN_METHODS = 40
 DECISIONS = {1: "significantly better", -1: "significantly worse", 0: "not significantly different"}
 
 
-def ranking(c: Comparison) -> Iterator[Block]:
+def ranking_table(c: Comparison) -> Table:
     """Mean rank, every metric and time, over the datasets that all methods have."""
     data = c.ranking[["rank"]].rename(columns={"rank": "mean_rank"})
-    shown = {"Mean rank": data["mean_rank"].map(number)}
-    for metric in dict.fromkeys([c.metric, *METRICS.values()]):
-        if metric.name == "error_rate" != c.metric.name and "accuracy" in c.grid.scores:
-            continue
+    several = len(c.complete) > 1
+    shown = {"Mean rank": data["mean_rank"].map(number)} if several else {}
+    metrics = {c.metric.name: c.metric} | {k: m for k, m in METRICS.items() if k != c.metric.name}
+    if "accuracy" in c.grid.scores and c.metric.name != "error_rate":
+        del metrics["error_rate"]
+    for metric in metrics.values():
         means = c.grid.mean_of(metric.name).loc[c.complete, data.index]
         if len(means := means.dropna(axis=1, how="all").mean(skipna=False).dropna()):
             data[metric.name] = means
             scaled = data[metric.name] * metric.scale
             shown[capital(metric.heading)] = scaled.map(partial(number, digits=metric.digits))
-    seconds = c.grid.mean_of("seconds").loc[c.complete, data.index].mean()
-    if timed := bool((seconds > 0).all()):
+    notes: list[str] = []
+    if any(metrics[name].about_positive for name in data if name in metrics):
+        notes += _positive_classes(c)
+    if (seconds := _seconds(c)) is not None:
         data["cpu_seconds"] = seconds
-        shown["CPU seconds"] = seconds.map(significant)
-    note = "CPU seconds are for fitting and predicting one split. " * timed
+        shown[_time_unit(c)] = seconds.map(significant)
+        notes.append("Times are for fitting and predicting one split, with any tuning.")
+        if "machine" in c.grid.scores and (n_machines := c.grid.scores["machine"].nunique()) > 1:
+            notes.append(f"They come from {n_machines} machines, which scores.csv names.")
     if c.friedman is not None:
-        note += f"Friedman's test of the ranks: {p_equals(c.friedman)}."
-    caption = f"Means over {c.scope()}, in order of rank by {c.metric.label}."
-    yield Table(
-        "ranking", caption, pd.DataFrame(shown).rename_axis("Method"), data.reset_index(), note
-    )
-    if timed and len(data) <= MAX_DRAWN_METHODS:
-        scores, quantity = c.ranking["mean"] * c.metric.scale, f"Mean {c.metric.heading}"
-        caption = f"{capital(c.metric.label)} against CPU time: means over {c.scope()}."
-        yield Figure("time", caption, partial(score_against_time, scores, seconds, quantity))
+        notes.append(f"Friedman's test of the ranks: {p_equals(c.friedman)}.")
+    if several:
+        caption = f"Means over {c.scope()}, in order of rank by {c.metric.label}."
+    else:
+        caption = f"Every metric on {c.complete[0]}, in order of {c.metric.label}."
+    frame = pd.DataFrame(shown).rename_axis("Method")
+    return Table("ranking", caption, frame, data.reset_index(), " ".join(notes))
+
+
+def time_figure(c: Comparison) -> Iterator[Figure]:
+    seconds = _seconds(c)
+    if seconds is not None and 1 < len(seconds) <= MAX_DRAWN_METHODS:
+        scores = c.ranking["mean"] * c.metric.scale
+        scope = f": means over {c.scope()}" if len(c.complete) > 1 else ""
+        yield Figure(
+            "time",
+            f"{capital(c.metric.label)} against time{scope}.",
+            partial(score_against_time, scores, seconds, f"Mean {c.metric.heading}", _time_unit(c)),
+        )
+
+
+def _time_unit(c: Comparison) -> str:
+    """Another tool's file may hold the time on the clock."""
+    is_ours = c.results.methods is not None or "machine" in c.grid.scores
+    return "CPU seconds" if is_ours else "Seconds"
+
+
+def _seconds(c: Comparison) -> pd.Series | None:
+    seconds = c.grid.mean_of("seconds").loc[c.complete, c.ranking.index].mean()
+    return seconds if (seconds > 0).all() else None
+
+
+def _positive_classes(c: Comparison) -> Iterator[str]:
+    subject = "F1, average precision, sensitivity, specificity and calibration error are"
+    about = c.results.about(c.complete[0])
+    if not about:
+        return
+    if len(c.complete) > 1:
+        yield (
+            f"{subject} for the positive class in the table of datasets or, where there is none, "
+            "means over the classes."
+        )
+    elif pd.isna(about["positive"]):
+        yield f"{subject} means over the classes."
+    else:
+        yield f"{subject} for the class {about['positive']}."
 
 
 def against_reference(c: Comparison) -> Iterator[Block]:
-    table, metric = c.versus, c.metric
+    table = c.versus
+    metric = c.metric
     rows = {
         pair.Index: {
             ("", "Datasets"): str(pair.datasets),
@@ -79,7 +123,7 @@ def against_reference(c: Comparison) -> Iterator[Block]:
     yield Table(
         "reference",
         f"{c.reference} against each method over {_pair_scope(c)}, in {metric.label}"
-        f"{' points' * metric.percent}.",
+        f"{metric.points}.",
         pd.DataFrame.from_dict(rows, "index").rename_axis("Against"),
         table.reset_index(),
         f"Holm's correction spans {family}; bold is significant at α = {c.alpha:g}. The "
@@ -105,8 +149,9 @@ def against_reference(c: Comparison) -> Iterator[Block]:
 def leader_without_each(c: Comparison) -> Iterator[Block]:
     """Whether the best mean rests on one dataset."""
     merit = c.metric.sign * c.means.dropna()
-    leader, without = merit.sum().idxmax(), merit.sum() - merit
-    overtaken = without[without.max(axis=1) > without[leader] + 1e-12].idxmax(axis=1)
+    leader = merit.sum().idxmax()
+    without = merit.sum() - merit
+    overtaken = without[without.max(axis=1) > without[leader] + ROUNDING].idxmax(axis=1)
     if len(merit) > 1 and len(overtaken):
         changes = [
             f"to {method} without {listing(rows.index, 'or', 4)}"
@@ -129,7 +174,8 @@ def diagrams(c: Comparison) -> Iterator[Block]:
     if len(c.methods) > MAX_DRAWN_METHODS or len(bars := cliques(c)) > MAX_BARS:
         yield Paragraph("There are too many methods or groups of them for legible diagrams.")
         return
-    metric, n_pairs = c.metric, len(c.methods) * (len(c.methods) - 1) // 2
+    metric = c.metric
+    n_pairs = len(c.methods) * (len(c.methods) - 1) // 2
     test = f"Wilcoxon's test, Holm's correction over {count(n_pairs, 'pair')}, α = {c.alpha:g}"
     caption = (
         f"Critical-difference diagram of the mean ranks over {c.scope()}. The methods dotted on "
@@ -144,15 +190,14 @@ def diagrams(c: Comparison) -> Iterator[Block]:
     yield Figure(
         "critical_difference", caption, partial(critical_difference, c.ranking["rank"], bars)
     )
+    digits = 1 if metric.percent else metric.digits
     pairs = c.pairs.assign(gain=c.pairs["gain"] * metric.scale)
-    quantity = f"Row's advantage in {metric.label}" + " (points)" * metric.percent
+    quantity = f"Row's advantage in {metric.difference_heading}"
     yield Figure(
         "pairwise_matrix",
         f"How far each row's method is ahead of each column's over {_pair_scope(c)}, with its "
         f"win-tie-loss record where that fits. Framed pairs differ significantly ({test}).",
-        partial(
-            pairwise_matrix, pairs, list(c.ranking.index), c.alpha, metric.digits - 1, quantity
-        ),
+        partial(pairwise_matrix, pairs, list(c.ranking.index), c.alpha, digits, quantity),
     )
 
 
@@ -173,13 +218,14 @@ def pairs_data(c: Comparison) -> pd.DataFrame:
 
 def pairs_table(c: Comparison, name: str = "pairs", lead: str = "", holm: bool = True) -> Table:
     """The paper's Table 3, for any study."""
-    data, metric = pairs_data(c), c.metric
+    data = pairs_data(c)
+    metric = c.metric
     means = (c.ranking["mean"] * metric.scale).map(partial(number, digits=metric.digits))
     rows: dict[tuple[str, str], dict[str, str | Cell]] = {("Mean", ""): dict(means)}
     for pair in data.itertuples():
         method, rival = pair.Index
         measures = {
-            "r": Cell(number(pair.error_ratio, 3), mark="†" * pair.zero_error),
+            "r": Cell(number(pair.error_ratio, 3), mark="†" if pair.zero_error else ""),
             "s": Cell(record(pair)),
             "p": Cell(p_value(pair.sign_p), bold=pair.sign_p < c.alpha),
         }
@@ -188,15 +234,20 @@ def pairs_table(c: Comparison, name: str = "pairs", lead: str = "", holm: bool =
         for measure, cell in measures.items():
             rows.setdefault((method, measure), {})[rival] = cell
     shown = pd.DataFrame(list(rows.values()), pd.MultiIndex.from_tuples(rows), c.methods)
+    notes = [
+        "r: geometric mean over datasets of the row's error over the column's. s: the row's "
+        "win-tie-loss record. p: exact two-sided sign test, ties dropped."
+    ]
+    if holm:
+        notes.append("w: Wilcoxon's test, with Holm's correction over all pairs.")
+    notes.append(f"Bold: significant at α = {c.alpha:g}.")
+    if data["zero_error"].any():
+        notes.append(ZERO_ERROR)
     return Table(
         name,
         f"{lead}Mean {metric.heading} over {c.scope()}, and each row's method against each "
         f"column's over {_pair_scope(c).replace(c.scope(), 'the same')}.",
         shown,
         data.reset_index(),
-        "r: geometric mean over datasets of the row's error over the column's. s: the row's "
-        "win-tie-loss record. p: exact two-sided sign test, ties dropped. "
-        + "w: Wilcoxon's test, with Holm's correction over all pairs. " * holm
-        + f"Bold: significant at α = {c.alpha:g}."
-        + f" {ZERO_ERROR}" * bool(data["zero_error"].any()),
+        " ".join(notes),
     )
