@@ -1,6 +1,5 @@
 """The classifiers that PLC is compared with, as scikit-learn estimators."""
 
-import importlib
 from typing import TYPE_CHECKING
 
 from plc._lazy import lazy_names

@@ -9,6 +9,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from plc._core.compiled import compiled
+
 MAX_COLUMNS = 10_000  # one matrix takes 0.8 GB there
 _LEAST_VARIANCE = 1e-9  # within classes, as a share of that between them
 _SINGULAR = 1e-10  # the ratio of the extreme eigenvalues, with each column in its own deviations
@@ -58,7 +60,7 @@ def class_moments(groups: list[NDArray]) -> Moments:
     scatters = np.zeros((len(groups), n_columns, n_columns))
     for group, mean, scatter in zip(groups, means, scatters, strict=True):
         for start in range(0, len(group), _BLOCK_ROWS):
-            centred = group[start : start + _BLOCK_ROWS] - mean
+            centred = less_row(group[start : start + _BLOCK_ROWS], mean)
             scatter += centred.T @ centred
 
     # Sorted, so that the order of the classes cannot even change the rounding.
@@ -66,3 +68,13 @@ def class_moments(groups: list[NDArray]) -> Moments:
     between = sizes @ np.square(means - sizes @ means / n) / n
     variances = np.maximum(within, _LEAST_VARIANCE * between)
     return Moments(means, scatters, sizes - 1, np.where(variances > 0, variances, 1.0))
+
+
+@compiled
+def less_row(X: NDArray, row: NDArray) -> NDArray:
+    """`X - row`, for which numpy starts its loop anew in every line of X."""
+    result = np.empty(X.shape)
+    for i in range(len(X)):
+        for j in range(len(row)):
+            result[i, j] = X[i, j] - row[j]
+    return result

@@ -4,13 +4,14 @@ from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-from scipy.linalg import lapack
+from scipy.linalg import blas, lapack
 
 from plc._core import parameters as check
 from plc._core.base import Classifier
 from plc._core.compiled import compiled
 from plc._core.order import column_medians, row_ranks, typical_row, typical_sample
 from plc._core.threads import map_blocks
+from plc.baselines._covariance import less_row
 
 _BLOCK = 1 << 16  # kernel values held at once: they stay in the cache
 _LEAST_BLOCK_ROWS = 32  # BLAS is slow on fewer
@@ -37,8 +38,9 @@ class Normal:
         return np.dot(X - self.mean, self.whitening)
 
     def log_density(self, X: NDArray) -> NDArray:
-        whitened_mean = np.dot(self.mean, self.whitening)
-        return self.log_height - 0.5 * _squared_gaps(np.dot(X, self.whitening), whitened_mean)
+        """Only for a covariance matrix, whose whitening is triangular."""
+        Z = blas.dtrmm(1.0, self.whitening.T, X.T, lower=True).T
+        return self.log_height - 0.5 * _squared_gaps(Z, self.mean @ self.whitening)
 
 
 class NormalSum:
@@ -114,7 +116,7 @@ class DensityClassifier(Classifier):
         logs = np.empty((len(self.classes_), len(X)))
 
         def evaluate(block: slice) -> None:
-            rows = self._useful(_centred(X[block], self._origin))
+            rows = self._useful(less_row(X[block], self._origin))
             for g, density in enumerate(self._densities):
                 logs[g, block] = density.log_density(rows)
 
@@ -143,16 +145,6 @@ def _squared_gaps(Z: NDArray, point: NDArray) -> NDArray:
             total += (Z[i, j] - point[j]) ** 2
         squared[i] = total
     return squared
-
-
-@compiled
-def _centred(X: NDArray, origin: NDArray) -> NDArray:
-    """`X - origin`, for which numpy starts its loop anew in every row."""
-    centred = np.empty(X.shape)
-    for i in range(len(X)):
-        for j in range(len(origin)):
-            centred[i, j] = X[i, j] - origin[j]
-    return centred
 
 
 def _centred_groups(X: NDArray, origin: NDArray, order: NDArray, codes: NDArray) -> list[NDArray]:

@@ -1,6 +1,7 @@
 """The RBF support vector machine, with C and γ chosen by cross-validation."""
 
-from collections.abc import Callable, Sequence
+import math
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -19,7 +20,7 @@ _LOG_SHARPNESS_BOUNDS = (-5, 5)  # from nearly even probabilities to nearly cert
 _LOG_SHARPNESS_TOL = 1e-2
 
 
-class _Candidate(NamedTuple):
+class _Setting(NamedTuple):
     C: float
     gamma: float
     given_gamma: float  # in the units of the parameter
@@ -126,11 +127,13 @@ class TunedSVMClassifier(TunedClassifier):
         if self._approximate:
             rounds = plan_rounds(codes, n_train, len(candidates))
         sampled = rounds[0].n_rows < n_train
-        prepared = self._prepared_folds(X, rows, codes, folds)
+        prepared: Iterable[InnerFold] = self._prepared_folds(X, rows, codes, folds)
+        tests = [test for _, test in folds]
         if sampled:
-            n_test = VALIDATION_ROWS // len(folds)
-            prepared = (_sample(fold, codes, rounds[-1].n_rows, n_test) for fold in prepared)
-        best, self._sharpness = self._search(candidates, rounds, list(prepared), codes)
+            n_test = math.ceil(VALIDATION_ROWS / len(folds))
+            prepared = [_sample(fold, codes, rounds[-1].n_rows, n_test) for fold in prepared]
+            tests = [fold.test for fold in prepared]
+        best, self._sharpness = self._search(candidates, rounds, prepared, tests, codes)
 
         self.C_ = best.C
         self.gamma_ = best.gamma
@@ -166,22 +169,30 @@ class TunedSVMClassifier(TunedClassifier):
     def _candidates(self) -> dict[str, list]:
         return {"C": np.ravel(self.C).tolist(), "gamma": np.ravel(self.gamma).tolist()}
 
-    def _grid(self, rows: NDArray) -> list[_Candidate]:
+    def _grid(self, rows: NDArray) -> list[_Setting]:
         Cs = check.positives("C", self.C).tolist()
         gammas = check.positives("gamma", self.gamma).tolist()
         variance = 1.0
         if check.flag("relative_gamma", self.relative_gamma):
             variance = float(rows.var(axis=0).sum()) or 1.0
-        grid = [_Candidate(C, gamma / variance, gamma) for C in Cs for gamma in gammas]
+        grid = [_Setting(C, gamma / variance, gamma) for C in Cs for gamma in gammas]
         return list(dict.fromkeys(grid))
 
     def _search(
-        self, candidates: list[_Candidate], rounds: list[Round], folds: list[InnerFold], y: NDArray
-    ) -> tuple[_Candidate, float]:
-        """The winner of the last round, and the sharpness that suits its decision values."""
-        if not folds:
+        self,
+        candidates: list[_Setting],
+        rounds: list[Round],
+        folds: Iterable[InnerFold],
+        tests: list[NDArray],
+        y: NDArray,
+    ) -> tuple[_Setting, float]:
+        """The winner of the last round, and the sharpness that suits its decision values.
+
+        With a single round, `folds` may be an iterator, which holds one fold's rows at a time.
+        """
+        if not tests:
             return candidates[0], 1.0
-        truths = [y[fold.test] for fold in folds]
+        truths = [y[test] for test in tests]
         merits = np.zeros(len(candidates))
         for n_candidates, n_rows in rounds:
             candidates = [candidates[i] for i in _leaders(merits, n_candidates)]
@@ -192,8 +203,8 @@ class TunedSVMClassifier(TunedClassifier):
         return candidates[best], _best_sharpness(scores[best], truths)
 
     def _validate(
-        self, fold: InnerFold, y: NDArray, n_rows: int, candidates: list[_Candidate]
-    ) -> dict[_Candidate, NDArray]:
+        self, fold: InnerFold, y: NDArray, n_rows: int, candidates: list[_Setting]
+    ) -> dict[_Setting, NDArray]:
         """The candidates' decision values for the test rows, after `n_rows` training rows."""
         gammas = {candidate.gamma for candidate in candidates}
         reused = len(gammas) > 1
@@ -202,7 +213,7 @@ class TunedSVMClassifier(TunedClassifier):
         machines = self._machines_on(X_train - origin, y[fold.train[:n_rows]], reused=reused)
         X_test = fold.X_test - origin
         kernel = RadialKernel(X_test, machines.rows, reused=reused, rough=self._approximate)
-        scores: dict[_Candidate, NDArray] = {}
+        scores: dict[_Setting, NDArray] = {}
         for gamma in gammas:
             path = sorted(candidate for candidate in candidates if candidate.gamma == gamma)
             machines.fit(gamma, np.array([candidate.C for candidate in path]))

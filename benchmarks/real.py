@@ -20,7 +20,7 @@ NEEDS_TABLES = {"Skipped": "needs --tables FOLDER"}
 _MAX_LEVELS = 100  # of a text column, as in the harness
 
 
-class Table(NamedTuple):
+class RealTable(NamedTuple):
     name: str
     X: np.ndarray
     y: np.ndarray
@@ -29,7 +29,7 @@ class Table(NamedTuple):
         return f"{self.name} {len(self.X):,} × {self.X.shape[1]}"
 
 
-def tables(least_rows: int, most_rows: float = np.inf) -> Iterator[Table]:
+def tables(least_rows: int, most_rows: float = np.inf) -> Iterator[RealTable]:
     """The folder's tables of these sizes: shuffled, standardised, and with text as indicators."""
     if settings.tables is None:
         return
@@ -37,10 +37,10 @@ def tables(least_rows: int, most_rows: float = np.inf) -> Iterator[Table]:
         dataset = load(Recipe(path=str(path)))
         if least_rows <= len(dataset.y) <= most_rows:
             order = np.random.default_rng(0).permutation(len(dataset.y))
-            yield Table(name, _encoded(dataset)[order], dataset.y[order])
+            yield RealTable(name, _encoded(dataset)[order], dataset.y[order])
 
 
-def paper_splits() -> Iterator[Table]:
+def paper_splits() -> Iterator[RealTable]:
     """Each of the PLC paper's datasets that can be had, as the scaled training part of a split."""
     conf = files("plc.conf")
     defaults = yaml.safe_load((conf / "study/plc_paper.yaml").read_text())["defaults"]
@@ -54,7 +54,7 @@ def paper_splits() -> Iterator[Table]:
         X, _, y, _ = train_test_split(
             dataset.X, dataset.y, test_size=0.2, stratify=dataset.y, random_state=0
         )
-        yield Table(name, MinMaxScaler().fit_transform(X), y)
+        yield RealTable(name, MinMaxScaler().fit_transform(X), y)
 
 
 def _encoded(dataset: Dataset) -> np.ndarray:

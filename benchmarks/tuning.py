@@ -12,7 +12,7 @@ from threadpoolctl import threadpool_limits
 
 from benchmarks import peers, settings
 from benchmarks.data import clusters, noise, warm_up
-from benchmarks.real import NEEDS_TABLES, Table, paper_splits, tables
+from benchmarks.real import NEEDS_TABLES, RealTable, paper_splits, tables
 from benchmarks.timing import Row, compared, duration, in_fresh_process, peak_megabytes, timed
 from plc.baselines import TunedKNNClassifier, TunedSVMClassifier
 
@@ -29,7 +29,7 @@ def tuning() -> Iterator[Row]:
     X, y = clusters(3000, 20)
     inputs = {
         "the paper's datasets": list(paper_splits()),
-        "clusters 3,000 × 20": [Table("clusters", X / 16, y)],
+        "clusters 3,000 × 20": [RealTable("clusters", X / 16, y)],
     }
     for name, model, peer in ("K-NN", knn, peers.knn(cv)), ("SVM", svm, peers.svm(cv)):
         warm_up(model)
@@ -87,7 +87,7 @@ def short_cuts() -> Iterator[Row]:
         seconds = [timed(partial(model.fit, X, y), 0)[0] for model in models]
         accuracies = [model.score(X_test, y_test) for model in models]
         results.append([*seconds, *accuracies])
-        yield _short_cut_row(str(Table(table.name, X, y)), *results[-1])
+        yield _short_cut_row(str(RealTable(table.name, X, y)), *results[-1])
     if results:
         yield _short_cut_row(f"Mean of {len(results)}", *np.mean(results, axis=0))
 
@@ -102,7 +102,7 @@ def _short_cut_row(work: str, fast: float, slow: float, halved: float, whole: fl
     }
 
 
-def _split(table: Table) -> tuple[np.ndarray, ...]:
+def _split(table: RealTable) -> tuple[np.ndarray, ...]:
     n = min(len(table.y) * 4 // 5, _MOST_TRAINING_ROWS)
     test = slice(n, n + _MOST_TEST_ROWS)
     return table.X[:n], table.y[:n], table.X[test], table.y[test]

@@ -75,11 +75,11 @@ class Machines:
         """As `SVC.decision_function`, but with a column for each class even if there are two."""
         n_classes, _, n_Cs = self.intercepts.shape
         kernel = kernel.astype(np.float64, copy=False)  # the weights are large, and cancel
-        sums = np.empty((n_classes, len(kernel), n_classes * n_Cs))
+        sums = np.empty((n_classes, len(kernel), n_classes, n_Cs))
         for a in range(n_classes):
             own = slice(self.edges[a], self.edges[a + 1])
-            sums[a] = kernel[:, own] @ self.weights[own].reshape(-1, n_classes * n_Cs)
-        sums = sums.reshape(n_classes, len(kernel), n_classes, n_Cs)
+            weights = self.weights[own].reshape(-1, n_classes * n_Cs)
+            sums[a] = (kernel[:, own] @ weights).reshape(sums.shape[1:])
         if n_classes > 2:
             return _votes(sums, self.intercepts)
         values = sums[0, :, 1] + sums[1, :, 0] + self.intercepts[0, 1]

@@ -151,7 +151,7 @@ def _take_steps(
         for t in range(n):
             gap = steepest - slopes[t]
             gap = gap if w[t] > _floor(y[t], C) else 0.0
-            key = np.float64(gap * gap / _curvature(K[i, t])).view(np.int64)
+            key = int(np.float64(gap * gap / _curvature(K[i, t])).view(np.int64))
             key = key if gap > 0 else _EXCLUDED
             keys[t] = key
             best = max(best, key)
@@ -246,9 +246,9 @@ def _curvature(kernel_value: float) -> float:
 
 
 @_loop
-def _ordered(value: float) -> np.int64:
+def _ordered(value: float) -> int:
     """An integer that sorts as the number does: only integers' maxima are found in vectors."""
-    bits = np.float64(value).view(np.int64)
+    bits = int(np.float64(value).view(np.int64))
     return bits if bits >= 0 else bits ^ _MAGNITUDE_BITS
 
 

@@ -15,7 +15,7 @@ from numba.core import cgutils, config
 
 def _has_avx512() -> bool:
     """Of the processor that numba compiles for, which NUMBA_CPU_FEATURES can narrow."""
-    features = config.CPU_FEATURES
+    features = config.CPU_FEATURES  # type: ignore[attr-defined]
     if features is None:
         features = binding.get_host_cpu_features().flatten()
     return "+avx512f" in features
