@@ -9,7 +9,12 @@ from plc._adaptive.intake import Rows
 from plc._core.folds import deal, group_codes
 from plc._core.order import canonical_order, row_ranks
 
-N_FOLDS = 5
+# More folds give each part more rows, and new rows a steadier mean. They are used from where a fit
+# is no longer instant to where the rows suffice anyway.
+_FEW_FOLDS = 5
+_MANY_FOLDS = 8
+_ROWS_FOR_FEW_FOLDS = 1000
+_LABELS_FOR_MANY_FOLDS = 100_000  # rows times classes
 #: The blend and the graph use the first so many rows: enough to judge the parts by.
 VALIDATION_ROWS = 20_000
 _CHANCE_TWINS = 0.05  # for each row; real columns depend on each other, and give several times more
@@ -91,7 +96,7 @@ def gather(
         distinct * (units.max() + 1) + units, return_index=True, return_inverse=True
     )
     totals = np.bincount(merged, weights)
-    copies = totals if (totals == totals.round()).all() else np.bincount(merged)
+    copies: NDArray = totals if (totals == totals.round()).all() else np.bincount(merged)
     # A table that was pasted under itself holds no more evidence than before.
     copies = copies / max(np.gcd.reduce(copies.clip(max=2**53).astype(np.int64)), 1)
 
@@ -99,7 +104,7 @@ def gather(
     pieces = np.ones(len(firsts), int)
     by_chance = groups is None and _is_crowded(rows.take(firsts[order[:_CROWD_SAMPLE]]), len(order))
     if by_chance:
-        pieces = np.minimum(copies, max(_MAX_PIECES // len(order), N_FOLDS)).astype(int)
+        pieces = np.minimum(copies, max(_MAX_PIECES // len(order), 1)).astype(int)
     order = rng.permutation(np.repeat(order, pieces[order]))
     class_ranks = np.argsort(classes)
     places = firsts[order]
@@ -113,7 +118,9 @@ def gather(
     units = (
         _by_appearance(units[places]) if units.any() and not by_chance else np.arange(len(places))
     )
-    folds = deal(labels, units, N_FOLDS, rng)
+    affordable = len(labels) * len(classes) <= _LABELS_FOR_MANY_FOLDS
+    n_folds = _MANY_FOLDS if len(labels) > _ROWS_FOR_FEW_FOLDS and affordable else _FEW_FOLDS
+    folds = deal(labels, units, n_folds, rng)
     return TrainingSet(rows.take(places), labels, even_weights, units, folds), origins
 
 
@@ -125,7 +132,7 @@ def _is_crowded(sample: Rows, n_rows: int) -> bool:
     expected_twins = float(n_rows)
     for column in (*sample.numbers.T, *sample.codes.T):
         counts = np.unique(column, return_counts=True)[1]
-        expected_twins *= counts @ (counts - 1) / (len(column) * (len(column) - 1))
+        expected_twins *= int(counts @ (counts - 1)) / (len(column) * (len(column) - 1))
         if expected_twins < _CHANCE_TWINS:
             return False
     return True
