@@ -15,7 +15,7 @@ patients = pd.DataFrame(
         "site": rng.choice(["Leeds", "York", "Hull"], N_PATIENTS),
     }
 )
-risk = 0.06 * patients["age"] + 2.5 * np.log(patients["marker"]) + rng.logistic(size=N_PATIENTS)
+risk = 0.1 * patients["age"] + 4 * np.log(patients["marker"]) + rng.logistic(size=N_PATIENTS)
 risk += np.where(patients["smoker"] == "yes", 1.2, 0)
 patients["outcome"] = np.where(risk > risk.quantile(0.92), "sick", "healthy")
 

@@ -141,7 +141,7 @@ class OneTable:
         alike = [name for name in rivals if self.gaps["holm_p"].get(name, 1) >= c.alpha]
         worse = [name for name in rivals if name not in alike]
         if alike:
-            yield f"As good, as far as this table can tell: {c.metric.behind(leads[alike])}."
+            yield f"This table cannot tell it from {c.metric.behind(leads[alike])}."
         if worse:
             yield f"Significantly worse: {c.metric.behind(leads[worse])}."
         if self.reference in rivals:
@@ -168,8 +168,9 @@ class OneTable:
             )
             shown["Holm p"] = gaps["holm_p"].map(lambda p: Cell(p_value(p), bold=p < c.alpha))
             note += (
-                f" In brackets: {self._level} intervals. Both they and p are from the "
-                f"{c.test_name(c.settings.test)}; bold is significant at α = {c.alpha:g}."
+                f" In brackets: {self._level} intervals, each for its own pair. Both they and p "
+                f"are from the {c.test_name(c.settings.test)}, and p has Holm's correction for all "
+                f"the pairs; bold is significant at α = {c.alpha:g}."
             )
         caption = f"The methods on {self.name}, in order of {metric.label}."
         return Table("leaders", caption, shown.rename_axis("Method"), data.reset_index(), note)

@@ -127,7 +127,7 @@ def test_leaving_out_a_dataset_equals_a_study_without_it(study, reference):
     [
         ({"step": 0}, "is not significantly different from"),
         ({"methods": 2, "step": 0.1}, "m0 is significantly better than m1"),
-        ({"datasets": 1}, "As good, as far as this table can tell: m1 (0.00 points behind)"),
+        ({"datasets": 1}, "This table cannot tell it from m1 (0.00 points behind)"),
         ({"methods": 1}, "no other method"),
         ({"repeats": 1}, "two or more splits"),
         ({"datasets": 6, "step": 0.1}, "no result could have reached α = 0.05"),
