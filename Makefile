@@ -23,7 +23,7 @@ docs: .venv/.plain
 	cp results/example/roc.png results/example/calibration.png docs/one-table/
 
 site: .venv/.site
-	$(BIN)/mkdocs build --strict $(ARGS)
+	$(BIN)/zensical build --clean --strict $(ARGS)
 
 benchmark: .venv/.peers
 	$(BIN)/python -m benchmarks $(ARGS)

@@ -1,3 +1,4 @@
+# The manual as a site: `make site` builds it with Zensical, which reads MkDocs's format.
 site_name: plc-bench
 use_directory_urls: false  # so that the site also opens from a folder
 exclude_docs: examples/
@@ -39,7 +40,7 @@ validation:
 
 markdown_extensions:
   - pymdownx.superfences
-  - l2m4m  # formulas become MathML, which needs no script
+  - l2m4m:LaTeX2MathMLExtension  # formulas become MathML, which needs no script
   - pymdownx.escapeall
   - toc: {permalink: true}
 
