@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
-from benchmarks.data import clusters, warm_up
+from benchmarks.samples import clusters, warm_up
 from benchmarks.timing import Row, compared, timed
 from plc import AdaptivePLCClassifier
 from plc._core.threads import thread_count

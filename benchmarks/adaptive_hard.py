@@ -11,7 +11,7 @@ from scipy.special import expit
 from sklearn.metrics import log_loss, roc_auc_score
 
 from benchmarks.adaptive import warm_up_adaptive
-from benchmarks.data import clusters, noise
+from benchmarks.samples import clusters, noise
 from benchmarks.timing import peak_megabytes
 from plc import AdaptivePLCClassifier
 

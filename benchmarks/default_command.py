@@ -17,8 +17,8 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import MinMaxScaler
 
 from benchmarks import settings
-from benchmarks.data import clusters
 from benchmarks.harness import command, measured, run
+from benchmarks.samples import clusters
 from benchmarks.timing import Row, compared, duration, timed
 from plc.experiments import Method, compare
 

@@ -12,7 +12,7 @@ import numpy as np
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis, QuadraticDiscriminantAnalysis
 
 from benchmarks import peers
-from benchmarks.data import clusters
+from benchmarks.samples import clusters
 from benchmarks.timing import Row, compared, timed
 from plc import baselines
 

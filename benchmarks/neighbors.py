@@ -9,8 +9,8 @@ from scipy import sparse
 from sklearn.neighbors import KNeighborsClassifier, NearestNeighbors
 
 from benchmarks import settings
-from benchmarks.data import clusters, noise, warm_up
 from benchmarks.real import NEEDS_TABLES, tables
+from benchmarks.samples import clusters, noise, warm_up
 from benchmarks.timing import Row, compared, duration, in_fresh_process, peak_megabytes, timed
 from plc import PLCClassifier
 from plc._core.neighbors import EuclideanSearch, make_search

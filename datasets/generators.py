@@ -11,7 +11,8 @@ from plc.datasets.record import Dataset
 def two_spirals() -> Dataset:
     """Lang and Witbrock's two interlocking spirals of 97 points each."""
     step = np.arange(97)
-    angle, radius = step * np.pi / 16, 6.5 * (104 - step) / 104
+    angle = step * np.pi / 16  # three turns
+    radius = 6.5 * (104 - step) / 104  # from 6.5 in to 0.5
     # Rounded because the last bit of a sine differs between machines, and would reorder the rows.
     spiral = np.column_stack([radius * np.sin(angle), radius * np.cos(angle)]).round(10)
     return Dataset(np.vstack([spiral, -spiral]), np.repeat([0, 1], 97), ("x1", "x2"), ("1", "2"))

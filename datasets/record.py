@@ -1,13 +1,15 @@
 """The dataset record."""
 
 import hashlib
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from typing import TYPE_CHECKING, Self
 
 import numpy as np
 import pandas as pd
+
+from plc._wording import some_of
 
 if TYPE_CHECKING:
     from plc.datasets.schema.decisions import Schema
@@ -120,7 +122,7 @@ class Dataset:
             parts[-1] += f" and {len(self.levels):,} text"
         parts[-1] += " columns"
         if self.levels:
-            parts[-1] += f" ({listing([self.columns[position] for position in self.levels])})"
+            parts[-1] += f" ({some_of([self.columns[position] for position in self.levels])})"
         if n_missing := np.isnan(self.X).sum():
             parts.append(f"{n_missing:,} missing cells")
         if self.groups is not None:
@@ -129,7 +131,7 @@ class Dataset:
             f"{name}: {n:,}" for name, n in zip(self.classes, np.bincount(self.y), strict=True)
         ]
         return (
-            f"{', '.join(parts)}; label {self.target!r}, {len(counts)} classes ({listing(counts)})"
+            f"{', '.join(parts)}; label {self.target!r}, {len(counts)} classes ({some_of(counts)})"
         )
 
     def _other_columns(self) -> list[np.ndarray]:
@@ -190,12 +192,3 @@ def _sorted_by(columns: list[np.ndarray], rows: np.ndarray) -> np.ndarray:
         run = np.append(0, np.cumsum(~same_as_next))[is_tied]
         unsettled = unsettled[is_tied]
     return rows
-
-
-def listing(names: Sequence[str], limit: int = 12) -> str:
-    more = f" and {len(names) - limit:,} more" if len(names) > limit else ""
-    return ", ".join(names[:limit]) + more
-
-
-def counted(count: int, noun: str) -> str:
-    return f"1 {noun}" if count == 1 else f"{count:,} {noun}s"

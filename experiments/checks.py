@@ -4,7 +4,6 @@ import difflib
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import fields
-from numbers import Integral, Real
 from typing import Any, TypeVar
 
 T = TypeVar("T")
@@ -36,13 +35,3 @@ def record(kind: type[T], where: str, node: dict[str, Any]) -> T:
 def check_choice(what: str, value: Any, choices: Iterable[Any]) -> None:
     if value not in (choices := list(choices)):
         raise unknown(what, value, choices)
-
-
-def check_count(key: str, value: Any, least: int) -> None:
-    if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < least:
-        raise ValueError(f"{key} must be a whole number of at least {least}, not {value!r}")
-
-
-def check_between(key: str, value: Any, low: float, high: float) -> None:
-    if isinstance(value, bool) or not isinstance(value, Real) or not low < float(value) < high:
-        raise ValueError(f"{key} must be a number between {low:,} and {high:,}, not {value!r}")

@@ -13,6 +13,7 @@ import numpy as np
 import pandas as pd
 from joblib import parallel_config
 
+from plc._wording import listing
 from plc.datasets import read_table
 from plc.experiments.design.plan import Plan, plan, plan_forecast
 from plc.experiments.design.study import Execution, Study
@@ -24,7 +25,6 @@ from plc.experiments.results.output import LOG, Contents, Output, write
 from plc.experiments.results.predictions import forecast_frame, write_predictions
 from plc.experiments.results.store import Store, open_store
 from plc.reports import Report, ReportSettings, Results, best_method, build_report, read_scores
-from plc.reports.wording import listing
 
 
 @dataclass(frozen=True)

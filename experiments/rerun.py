@@ -10,10 +10,10 @@ import numpy as np
 import pandas as pd
 import yaml
 
+from plc._wording import count, listing
 from plc.experiments.results.output import CONFIG, SCORES
 from plc.reports import Results, spreadsheet_safe
 from plc.reports.metrics import METRICS
-from plc.reports.wording import count, listing
 
 _TOLERANCE = 1e-6  # other processors round differently; one changed prediction is far more
 _MAX_LINES = 20

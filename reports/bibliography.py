@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import cache
 from importlib.resources import files
 
-from plc.reports.wording import listing
+from plc._wording import listing
 
 VENUES = ("journal", "booktitle", "volume", "pages", "publisher", "school", "howpublished", "year")
 

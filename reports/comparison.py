@@ -6,12 +6,12 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
+from plc._wording import count, listing
 from plc.reports import statistics
 from plc.reports.grid import Grid
 from plc.reports.held_out import HeldOut
 from plc.reports.metrics import find_metric
 from plc.reports.results import ReportSettings, Results
-from plc.reports.wording import count, listing
 
 MAX_METHODS = 100
 LEAVE_ONE_OUT_BUDGET = 2e7  # pairs times datasets squared: about two seconds

@@ -15,7 +15,7 @@ from typing import Any
 
 import yaml
 
-from plc.reports.wording import listing
+from plc._wording import listing
 
 _MANIFEST = ".manifest.json"
 _PAGE_MARK = '<p class="answer">'  # in every report.html

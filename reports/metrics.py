@@ -11,9 +11,9 @@ from typing import Literal
 import numpy as np
 from numpy.typing import NDArray
 
+from plc._wording import listing
 from plc.reports import formulas
 from plc.reports.tally import Classes, Tally, ratio
-from plc.reports.wording import listing
 
 Needs = Literal["labels", "scores", "probabilities"]
 

@@ -2,7 +2,6 @@
 
 import math
 import re
-from collections.abc import Iterable
 from typing import Any
 
 ABSENT = "–"
@@ -56,10 +55,6 @@ def record(pair: Any) -> str:
     return f"{pair.wins:.0f}-{pair.ties:.0f}-{pair.losses:.0f}"
 
 
-def count(n: int, noun: str) -> str:
-    return f"{n:,} {noun}{'' if n == 1 else 's'}"
-
-
 def ordinal(n: int) -> str:
     suffix = "th" if 10 < n % 100 < 14 else {1: "st", 2: "nd", 3: "rd"}.get(n % 10, "th")
     return f"{n}{suffix}"
@@ -67,14 +62,6 @@ def ordinal(n: int) -> str:
 
 def capital(text: str) -> str:
     return text[:1].upper() + text[1:]
-
-
-def listing(items: Iterable[str], word: str = "and", most: int | None = None) -> str:
-    """The items as "a, b and c", with those past `most` counted."""
-    items = list(items)
-    if most and len(items) > most + 1:
-        items = [*items[:most], f"{len(items) - most} others"]
-    return f" {word} ".join(filter(None, [", ".join(items[:-1]), *items[-1:]]))
 
 
 def wrap(name: str, width: int) -> list[str]:

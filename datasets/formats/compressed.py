@@ -11,8 +11,8 @@ from typing import IO, Any
 
 import numpy as np
 
+from plc._wording import some_of
 from plc.datasets.formats import limits
-from plc.datasets.record import listing
 
 _OPENERS: dict[str, Callable[..., Any]] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
 COMPRESSED = (*_OPENERS, ".zip")
@@ -68,7 +68,7 @@ def _only_member(archive: zipfile.ZipFile) -> zipfile.ZipInfo:
     if not members:
         raise ValueError("the archive holds no table")
     if len(members) > 1:
-        names = listing([member.filename for member in members])
+        names = some_of([member.filename for member in members])
         raise ValueError(f"the archive holds several files ({names}); unpack it, and name one")
     return members[0]
 

@@ -6,11 +6,11 @@ from typing import Any
 
 import pandas as pd
 
+from plc._wording import some_of
 from plc.datasets.formats.frames import typed_column
 from plc.datasets.formats.heading import HEAD_ROWS, Expected, excerpt, find_heading
 from plc.datasets.formats.limits import check_bytes, check_cells
 from plc.datasets.formats.raw import RawTable, spell, unpadded
-from plc.datasets.record import listing
 
 Grid = dict[int, list[Any]]  # the rows that are not empty, by their place in the sheet
 
@@ -52,7 +52,7 @@ def _chosen_grid(data: bytes, sheet: str | None, notes: list[str]) -> Grid:
         raise ValueError("its visible sheets are empty")
     longest = max(filled, key=lambda name: len(grids[name]))
     if len(filled) > 1:
-        notes.append(f"read the longest sheet, {longest!r}, of {listing(filled)} (see sheet=)")
+        notes.append(f"read the longest sheet, {longest!r}, of {some_of(filled)} (see sheet=)")
     return grids[longest]
 
 
@@ -60,7 +60,7 @@ def _sheet_named(wanted: str, names: list[str]) -> str:
     for name in names:  # spreadsheets do not tell sheets apart by letter case
         if name.casefold() == wanted.casefold():
             return name
-    raise ValueError(f"it has no sheet {wanted!r}; choose from {listing(names, 40)}")
+    raise ValueError(f"it has no sheet {wanted!r}; choose from {some_of(names, 40)}")
 
 
 def _grid(book: Any, name: str) -> Grid:

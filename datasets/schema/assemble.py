@@ -6,8 +6,9 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
+from plc._wording import some_of
 from plc.datasets.formats.raw import RawTable
-from plc.datasets.record import Dataset, listing
+from plc.datasets.record import Dataset
 from plc.datasets.schema import cells, leaks, owners
 from plc.datasets.schema.categories import CategoryReading
 from plc.datasets.schema.copies import with_copies_together
@@ -102,9 +103,9 @@ def _share_out(
     declared = [name for name in map(finder.find, table.ignored) if name and name not in wanted]
     asked = [name for name in roles.ignore if name != target]
     if declared:
-        notes.append(f"left out as its source says: {listing(declared)}")
+        notes.append(f"left out as its source says: {some_of(declared)}")
     if asked:
-        notes.append(f"left out as asked: {listing(asked)}")
+        notes.append(f"left out as asked: {some_of(asked)}")
 
     left_out = dict.fromkeys(declared, "its source says so") | dict.fromkeys(asked, "as asked")
     for role, name in ("groups", roles.groups), ("folds", roles.fold), ("time", roles.time):

@@ -11,8 +11,8 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
+from plc._wording import some_of
 from plc.datasets.formats.raw import GAPS, spell, unpadded
-from plc.datasets.record import listing
 from plc.datasets.schema import cells
 
 _NUMBER = re.compile(r"[-+]?(\d{1,30}\.?\d{0,30}|\.\d{1,30})([eE][-+]?\d\d?)?", re.ASCII)
@@ -103,7 +103,7 @@ def infer_categories(
         if word != level and _whole(word) is None
     ]
     if respelled and notes is not None:
-        notes.append(f"in column {column.name!r}, read {listing(respelled, 3)}")
+        notes.append(f"in column {column.name!r}, read {some_of(respelled, 3)}")
 
     levels = in_order(set(level_of.values()))
     position = {level: i for i, level in enumerate(levels)}

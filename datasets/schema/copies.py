@@ -9,7 +9,8 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from plc.datasets.record import Dataset, counted
+from plc._wording import count
+from plc.datasets.record import Dataset
 
 # Real tables repeat a few rows, which hardly moves a score. These shares of the rare rows do.
 _COPIED_SHARE = 0.07  # correlated counts and ratings come near this by chance
@@ -42,7 +43,7 @@ def with_copies_together(dataset: Dataset) -> Dataset:
             return dataset
         grouped = replace(dataset, groups=groups)
     note = (
-        f"found {counted(is_copy.sum(), 'row')} that repeat another exactly, which chance does not "
+        f"found {count(is_copy.sum(), 'row')} that repeat another exactly, which chance does not "
         "explain: copies stay on one side of each split (see protocol.groups=none)"
     )
     return replace(grouped, notes=(*dataset.notes, note))

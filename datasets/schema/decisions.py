@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from plc._wording import some_of
 from plc.datasets.formats.frames import read_frame
 from plc.datasets.formats.heading import Expected
 from plc.datasets.formats.raw import RawTable
-from plc.datasets.record import listing
 from plc.datasets.schema.categories import CategoryReading, RankReading
 from plc.datasets.schema.numerals import NumberReading
 from plc.datasets.schema.roles import HeadingFinder
@@ -80,8 +80,8 @@ class Schema:
         present.update(renamed.values())
         if missing := [repr(name) for name in self.readings if name not in present]:
             raise ValueError(
-                f"there is no column {listing(missing)}, which the training table has; "
-                f"found {listing(list(frame.columns), 40)}"
+                f"there is no column {some_of(missing)}, which the training table has; "
+                f"found {some_of(list(frame.columns), 40)}"
             )
         return replace(table, frame=frame.rename(columns=renamed))
 
@@ -94,5 +94,5 @@ class Schema:
                 return frame.iloc[:, : len(names)].set_axis(names, axis="columns")
         raise ValueError(
             f"found {frame.shape[1]} columns without names, where the training table has "
-            f"{len(unlabelled)} beside its label: {listing(unlabelled)}"
+            f"{len(unlabelled)} beside its label: {some_of(unlabelled)}"
         )

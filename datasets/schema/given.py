@@ -3,7 +3,8 @@
 import numpy as np
 import pandas as pd
 
-from plc.datasets.record import TRAINING, listing
+from plc._wording import some_of
+from plc.datasets.record import TRAINING
 from plc.datasets.schema import cells
 from plc.datasets.schema.categories import infer_categories
 
@@ -27,7 +28,7 @@ def fold_codes(column: pd.Series) -> np.ndarray:
     is_other = np.array([word not in (*_TRAINING_WORDS, *_TEST_WORDS) for word in words])
     if is_other.any() or not any(word in _TEST_WORDS for word in words):
         raise ValueError(
-            f"the fold column {column.name!r} has {listing(reading.levels)}; write train or test "
+            f"the fold column {column.name!r} has {some_of(reading.levels)}; write train or test "
             "in every row, or number the folds"
         )
     return np.array([TRAINING if word in _TRAINING_WORDS else 0 for word in words])[positions]

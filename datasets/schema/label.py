@@ -6,9 +6,9 @@ from collections import Counter
 import numpy as np
 import pandas as pd
 
+from plc._wording import some_of
 from plc.datasets.formats.heading import is_number
 from plc.datasets.formats.raw import RawTable, spell, unpadded
-from plc.datasets.record import listing
 from plc.datasets.schema import cells, dates, names
 from plc.datasets.schema.categories import (
     CategoryReading,
@@ -113,9 +113,9 @@ def read_label(
 
     keys = Counter(map(key_of, reading.levels))
     if alike := [level for level in reading.levels if keys[key_of(level)] > 1]:
-        notes.append(f"classes that are spelled nearly alike stay apart: {listing(alike)}")
+        notes.append(f"classes that are spelled nearly alike stay apart: {some_of(alike)}")
     if single := [reading.levels[code] for code in np.flatnonzero(counts == 1)]:
-        notes.append(f"classes with a single row: {listing(single)}")
+        notes.append(f"classes with a single row: {some_of(single)}")
     return reading, codes
 
 

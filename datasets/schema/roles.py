@@ -4,8 +4,8 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import Self
 
+from plc._wording import some_of
 from plc.datasets.formats.raw import tidy_heading
-from plc.datasets.record import listing
 
 NO_GROUPS = "none"
 
@@ -76,7 +76,7 @@ class HeadingFinder:
     def require(self, name: str) -> str:
         heading = self.find(name)
         if heading is None:
-            choices = listing(list(self._headings), 40)
+            choices = some_of(list(self._headings), 40)
             raise ValueError(f"there is no column {tidy_heading(name)!r}; choose from {choices}")
         return heading
 

@@ -7,9 +7,10 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from plc._wording import count, some_of
 from plc.datasets.formats import read_file
 from plc.datasets.formats.raw import RawTable
-from plc.datasets.record import TRAINING, Dataset, counted, listing
+from plc.datasets.record import TRAINING, Dataset
 from plc.datasets.schema import cells
 from plc.datasets.schema.categories import CategoryReading
 from plc.datasets.schema.dates import time_ranks
@@ -45,10 +46,10 @@ def read_new_rows(
         name = list(schema.readings)[position]
         unseen = frame[name][X[:, position] == len(levels)]
         if len(unseen):
-            words = listing([repr(word) for word in _text(unseen).unique()], 3)
+            words = some_of([repr(word) for word in _text(unseen).unique()], 3)
             notes.append(
                 f"column {name!r} has categories that the training table lacks, in "
-                f"{counted(len(unseen), 'row')}: {words}"
+                f"{count(len(unseen), 'row')}: {words}"
             )
     identifiers = {name: _text(frame[name]) for name in schema.identifiers if name in frame}
     rows = frame.index.to_numpy()
@@ -64,7 +65,7 @@ def labelled_rows(
         rows = [str(row + 1) for row in frame.index[is_unlabelled]]
         which = "data row" if len(rows) == 1 else "data rows"
         notes.append(
-            f"left out {counted(len(rows), 'row')} without a label ({which} {listing(rows)})"
+            f"left out {count(len(rows), 'row')} without a label ({which} {some_of(rows)})"
         )
         frame = frame[~is_unlabelled]
     return frame, codes[~is_unlabelled].astype(int)
@@ -91,7 +92,7 @@ def _with_test_rows(
     label = schema.label.extended(test.frame[target], test.guessed)
     frame, y = labelled_rows(test.frame, label.read(test.frame[target]), notes)
     if added := label.levels[len(schema.label.levels) :]:
-        notes.append(f"found classes that the training table lacks: {listing(added)}")
+        notes.append(f"found classes that the training table lacks: {some_of(added)}")
 
     def both(name: str) -> pd.Series:
         """A column of the two tables. It is empty in the second if that lacks it."""
@@ -114,7 +115,7 @@ def _with_test_rows(
         groups = cells.identity_codes(both(dataset.groups_name), training.guessed, sort=True)
         shared = np.intersect1d(groups[fold == TRAINING], groups[fold == 0])
         if n_shared := len(shared[shared >= 0]):
-            values = counted(n_shared, "value")
+            values = count(n_shared, "value")
             notes.append(f"found {values} of {dataset.groups_name!r} that training has too")
     return replace(
         dataset,

@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 import pyarrow.compute as pc
 
+from plc._wording import count
 from plc.datasets.formats.raw import PADDING, RawTable, tidy_heading
-from plc.datasets.record import counted
 from plc.datasets.schema.cells import as_strings, is_text
 
 _STRAY_SHARE = 0.1  # a column without a heading that is filled less than this holds remarks
@@ -35,7 +35,7 @@ def without_empty_rows(table: RawTable) -> RawTable:
     if table.guessed and table.has_header:
         is_header = _is_header_again(frame)
         if is_header.any():
-            notes = (*notes, f"left out {counted(is_header.sum(), 'row')} with the header again")
+            notes = (*notes, f"left out {count(is_header.sum(), 'row')} with the header again")
             is_dropped |= is_header
     if is_dropped.all():
         raise ValueError("the table has no rows")
@@ -55,7 +55,7 @@ def _without_stray_columns(table: RawTable) -> RawTable:
         if n_filled == 0:
             strays.append(name)
         elif lacks_heading and n_filled < _STRAY_SHARE * len(frame):
-            notes.append(f"left out {name!r}: it has no heading, and {counted(n_filled, 'cell')}")
+            notes.append(f"left out {name!r}: it has no heading, and {count(n_filled, 'cell')}")
             strays.append(name)
     return replace(table, frame=frame.drop(columns=strays) if strays else frame, notes=tuple(notes))
 

@@ -5,9 +5,9 @@ from collections import Counter
 from collections.abc import Callable
 from pathlib import Path
 
+from plc._wording import some_of
 from plc.datasets.formats import SUFFIXES, read_file
 from plc.datasets.formats.compressed import COMPRESSED, plain_name
-from plc.datasets.record import listing
 from plc.datasets.schema.cells import sample_words
 from plc.datasets.schema.roles import HeadingFinder
 from plc.datasets.schema.tidy import tidied
@@ -32,7 +32,7 @@ def find_files(path: Path, say: Callable[[str], None]) -> dict[str, Path]:
             "another kind itself"
         )
     if others := [entry.name for entry in entries if entry not in files]:
-        say(f"not read as tables: {listing(others)}")
+        say(f"not read as tables: {some_of(others)}")
     for training in list(files):
         test = _test_file(training)
         if test in files and (advice := _advice(training, test)):
@@ -95,7 +95,7 @@ def _advice(training: Path, test: Path) -> str | None:
         return None
     if withheld:
         return (
-            f"{test.name} lacks {listing(withheld)}, so it is no dataset; to predict its rows, "
+            f"{test.name} lacks {some_of(withheld)}, so it is no dataset; to predict its rows, "
             f"set data={training} predict={test}"
         )
     return (

@@ -9,12 +9,13 @@ import numpy as np
 import pandas as pd
 import pyarrow.csv
 
+from plc._wording import count
 from plc.datasets.formats import read_file
 from plc.datasets.formats.frames import read_frame
 from plc.datasets.formats.heading import Expected
 from plc.datasets.formats.raw import RawTable
 from plc.datasets.generators import generate
-from plc.datasets.record import Dataset, counted
+from plc.datasets.record import Dataset
 from plc.datasets.schema.assemble import assemble, widened
 from plc.datasets.schema.categories import CategoryReading, RankReading
 from plc.datasets.schema.roles import NO_GROUPS, Roles
@@ -179,7 +180,7 @@ def _complete_rows(dataset: Dataset) -> Dataset:
     has_gap = np.isnan(dataset.X).any(axis=1)
     if not has_gap.any():
         return dataset
-    note = f"left out {counted(has_gap.sum(), 'incomplete row')}"
+    note = f"left out {count(has_gap.sum(), 'incomplete row')}"
     return replace(dataset.take(~has_gap), notes=(*dataset.notes, note)).in_canonical_order()
 
 

@@ -8,12 +8,13 @@ from typing import Any
 
 import pandas as pd
 
+from plc._core import parameters as check
 from plc.datasets import Dataset
 from plc.experiments.api.arguments import named_sources, read_source
 from plc.experiments.api.portable import Origin
 from plc.experiments.api.result import Result
 from plc.experiments.api.running import run_studies, run_sweep
-from plc.experiments.checks import about, check_choice, check_count
+from plc.experiments.checks import about, check_choice
 from plc.experiments.design.method import Method
 from plc.experiments.design.protocol import Protocol
 from plc.experiments.design.study import Execution, Study
@@ -141,7 +142,7 @@ def compare(
     >>> scores.groupby("method")["accuracy"].mean().round(2).to_dict()
     {'bayes': 0.97, 'guess': 0.33}
     """
-    check_count("seed", seed, 0)
+    check.count("seed", seed, least=0)
     if rerun is not None and (sweep or output is not None):
         raise ValueError("rerun= checks one study's folder, so it goes without sweep= and output=")
     earlier = None if rerun is None else read_folder(Path(rerun))

@@ -10,10 +10,11 @@ from typing import Any
 
 import hydra
 
+from plc._core import parameters as check
 from plc.conf import options
 from plc.datasets import Dataset, read_new_rows
 from plc.experiments.cell.libraries import GENERATORS
-from plc.experiments.checks import about, check_choice, check_count, record
+from plc.experiments.checks import about, check_choice, record
 from plc.experiments.config.data import Library
 from plc.experiments.design import traits
 from plc.experiments.design.method import Method
@@ -79,7 +80,7 @@ def _job(config: Config, library: Library, display: Display) -> Job:
 
 
 def _study(config: Config, report: ReportSettings, library: Library, display: Display) -> Study:
-    check_count("seed", config["seed"], 0)
+    check.count("seed", config["seed"], least=0)
     check_choice("report.metric", report.metric, METRICS)
     protocol = _protocol(config)
     node = config["tuning"]

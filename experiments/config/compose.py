@@ -66,7 +66,8 @@ def _stop_tuning_what_is_set(config: Config, keys: Collection[str]) -> None:
 def _hydra() -> Iterator[None]:
     # Hydra's state is global, and `compare` may be called from a Hydra application.
     state = GlobalHydra.instance()
-    theirs, state.hydra = state.hydra, None
+    theirs = state.hydra
+    state.hydra = None
     try:
         with hydra.initialize_config_module("plc.conf", version_base="1.3"):
             yield
@@ -99,10 +100,13 @@ def _compose(overrides: list[str]) -> tuple[Any, list[str]]:
 def _no_such_key(override: str, configs: Sequence[Config]) -> ValueError:
     nodes: list[Any] = [dict.fromkeys(GROUPS) | config for config in configs]
     parts = override.partition("=")[0].split(".")
-    while len(parts) > 1 and (
-        inner := [n[parts[0]] for n in nodes if isinstance(n.get(parts[0]), dict)]
-    ):
-        nodes, parts = inner, parts[1:]
+    # Descend to the first part of the key that no config has.
+    while len(parts) > 1:
+        inner = [node[parts[0]] for node in nodes if isinstance(node.get(parts[0]), dict)]
+        if not inner:
+            break
+        nodes = inner
+        parts = parts[1:]
     problem = unknown("key", parts[0], dict.fromkeys(itertools.chain(*nodes)))
     can_be_added = override.startswith(("methods.", "datasets."))
     hint = f"; to add it, write +{override}" if can_be_added else ""

@@ -7,13 +7,14 @@ from typing import Any
 
 import numpy as np
 
+from plc._core import parameters as check
+from plc._wording import count, listing
 from plc.datasets import Dataset
-from plc.experiments.checks import check_between, check_choice, check_count
+from plc.experiments.checks import check_choice
 from plc.experiments.design.method import SCALINGS
 from plc.experiments.design.plain import plain
 from plc.experiments.design.schemes import SCHEMES, shrunk
 from plc.experiments.design.split import Split, Stream, drawn
-from plc.reports.wording import count, listing
 
 
 @dataclass(frozen=True)
@@ -37,11 +38,11 @@ class Protocol:
         check_choice("protocol", self.name, SCHEMES)
         check_choice("protocol.scaling", self.scaling, SCALINGS)
         check_choice("protocol.stratify", self.stratify, [True, False])
-        check_count("protocol.repeats", self.repeats, 1)
-        check_count("protocol.folds", self.folds, 1 if self.name == "time" else 2)
-        check_between("protocol.test_fraction", self.test_fraction, 0, 1)
+        check.count("protocol.repeats", self.repeats)
+        check.count("protocol.folds", self.folds, least=1 if self.name == "time" else 2)
+        check.positive("protocol.test_fraction", self.test_fraction, below=1)
         if self.first is not None:
-            check_count("protocol.first", self.first, 1)
+            check.count("protocol.first", self.first)
         if self.name == "splitter" and self.splitter is None:
             raise ValueError("protocol=splitter needs +protocol.splitter._target_=module.Class")
         _check_sizes(self.train_sizes)

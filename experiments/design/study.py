@@ -9,8 +9,9 @@ import numpy as np
 from joblib import effective_n_jobs
 from sklearn.base import clone
 
+from plc._core import parameters as check
 from plc.datasets import Dataset, NewRows
-from plc.experiments.checks import check_between, check_choice, check_count, unknown
+from plc.experiments.checks import check_choice, unknown
 from plc.experiments.design import traits
 from plc.experiments.design.method import Method
 from plc.experiments.design.protocol import Protocol
@@ -36,9 +37,9 @@ class Execution:
     def __post_init__(self) -> None:
         check_choice("parallel backend", self.backend, ["local", "dask"])
         if self.n_jobs != -1:
-            check_count("n_jobs (-1 for every core)", self.n_jobs, 1)
+            check.count("n_jobs (-1 for every core)", self.n_jobs)
         if self.timeout is not None:
-            check_between("timeout, in seconds,", self.timeout, 0, 10**8)
+            check.positive("timeout, in seconds,", self.timeout, below=10**8)
             if not hasattr(signal, "setitimer"):
                 raise ValueError("timeout needs Linux or macOS")
 

@@ -8,7 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from plc.experiments.checks import check_choice, check_count
+from plc._core import parameters as check
+from plc.experiments.checks import check_choice
 from plc.experiments.design.plain import plain
 from plc.reports.metrics import METRICS, Metric
 
@@ -65,7 +66,7 @@ class Tuning:
     space: Mapping[str, Any] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
-        check_count("tuning.folds", self.folds, 2)
+        check.count("tuning.folds", self.folds, least=2)
 
     @property
     def n_candidates(self) -> int:
@@ -86,7 +87,7 @@ class Tuning:
 
 
 def study_tuning(trials: int, folds: int, metric: str | Metric) -> Tuning:
-    check_count("tuning.trials", trials, 1)
+    check.count("tuning.trials", trials)
     if not isinstance(metric, Metric):
         check_choice("tuning.metric", metric, METRICS)
         # Both make the same choices, so they should share their stored cells.

@@ -9,6 +9,7 @@ from functools import partial
 
 from joblib import Parallel, delayed, parallel_config
 
+from plc._wording import count
 from plc.experiments.cell.basis import Present
 from plc.experiments.cell.outcome import Outcome
 from plc.experiments.design.plan import Series
@@ -18,7 +19,6 @@ from plc.experiments.execution.batches import Batch, Done, run_batch
 from plc.experiments.execution.pool import MAX_OUTPUT, Pool
 from plc.experiments.progress import Display, Work
 from plc.experiments.results.store import Store
-from plc.reports.wording import count
 
 _BATCH_SECONDS = 0.25  # long enough to hide a round trip, short enough to lose to a kill
 _BATCH_CELLS = 200

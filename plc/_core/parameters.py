@@ -1,4 +1,4 @@
-"""Checks of estimators' parameters. Each raises a ValueError that names the parameter."""
+"""Checks of parameters and settings. Each raises a ValueError that names the one at fault."""
 
 from collections.abc import Collection
 from numbers import Integral, Real
@@ -6,7 +6,6 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from sklearn.utils import check_random_state
 
 #: The paper's candidates for K.
 ODD_3_TO_25 = tuple(range(3, 26, 2))
@@ -28,7 +27,7 @@ def positive_or(keyword: str, name: str, value: Any) -> float | None:
 
 def count(name: str, value: Any, *, least: int = 1) -> int:
     if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < least:
-        raise ValueError(f"{name} must be an integer of at least {least}; got {value!r}.")
+        raise ValueError(f"{name} must be a whole number of at least {least}; got {value!r}.")
     return int(value)
 
 
@@ -45,6 +44,9 @@ def option(name: str, value: Any, options: Collection[str]) -> str:
 
 
 def generator(random_state: Any) -> np.random.RandomState:
+    # The command checks its settings here too, and a stored run never loads scikit-learn.
+    from sklearn.utils import check_random_state
+
     if not isinstance(random_state, np.random.RandomState | None):
         count("random_state", random_state, least=0)
     return check_random_state(random_state)

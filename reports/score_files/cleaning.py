@@ -4,11 +4,11 @@ import re
 
 import pandas as pd
 
+from plc._wording import count, listing
 from plc.reports.score_files import notation, vocabulary
 from plc.reports.score_files.score_file import ScoreFile
 from plc.reports.score_files.vocabulary import DEVIATIONS, MEANS, NAMES, RANKS, SPLITS
 from plc.reports.spreadsheet import FORMULA
-from plc.reports.wording import count, listing
 
 MAX_CELLS = 50_000_000  # such as 100 methods on 500 datasets and 30 splits, in 30 columns
 MAX_COLUMNS = 5_000  # a transposed table has one for each dataset

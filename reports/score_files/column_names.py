@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 
 import pandas as pd
 
+from plc._wording import listing
 from plc.reports.score_files import notation, vocabulary
 from plc.reports.score_files.score_file import ScoreFile
 from plc.reports.score_files.vocabulary import (
@@ -23,7 +24,6 @@ from plc.reports.score_files.vocabulary import (
     snake,
     squash,
 )
-from plc.reports.wording import listing
 
 IN_CELLS = "cells"  # headings.standard_error=cells: what follows each score is its standard error
 OURS = (*ROLES, *OUR_TEXT, *OUR_NUMBERS)

@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 
+from plc._wording import count, listing
 from plc.reports.score_files import notation, vocabulary
 from plc.reports.score_files.score_file import ScoreFile
 from plc.reports.score_files.vocabulary import (
@@ -19,7 +20,6 @@ from plc.reports.score_files.vocabulary import (
     VALUE,
     snake,
 )
-from plc.reports.wording import count, listing
 
 _MOST_LABELS = 1_000  # a column with more distinct texts is not about parts or statistics
 _AGGREGATE_OF = {

@@ -6,11 +6,11 @@ from itertools import combinations
 import numpy as np
 import pandas as pd
 
+from plc._wording import count, listing
 from plc.reports.score_files import pairing, split_labels
 from plc.reports.score_files.pairing import FILE
 from plc.reports.score_files.score_file import ScoreFile, place
 from plc.reports.score_files.vocabulary import COUNTS, NAMES, SPLITS
-from plc.reports.wording import count, listing
 
 _SAME_SCORE = 1e-9  # a spreadsheet that saves the file again may round it this much
 

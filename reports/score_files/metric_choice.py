@@ -3,13 +3,13 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+from plc._wording import count, listing
 from plc.reports.metrics import DIRECTIONS, HIGHER, METRICS, Metric
 from plc.reports.results import ReportSettings
 from plc.reports.score_files import vocabulary
 from plc.reports.score_files.score_file import ScoreFile
 from plc.reports.score_files.unnamed_metric import DEFAULT
 from plc.reports.score_files.vocabulary import KNOWN_METRICS
-from plc.reports.wording import count, listing
 
 
 def choose(files: Sequence[ScoreFile], settings: ReportSettings, notes: list[str]) -> Metric:

@@ -5,9 +5,9 @@ from itertools import combinations
 import numpy as np
 import pandas as pd
 
+from plc._wording import listing
 from plc.reports.score_files import notation, split_labels
 from plc.reports.score_files.vocabulary import NAMES, SPLITS
-from plc.reports.wording import listing
 
 FILE = "from file"  # a column while the files are merged; no heading is spelt with a space by then
 _SIZES_OF_ONE_PROTOCOL = 1.2  # how far two seeds' mean numbers of test rows may differ, by groups

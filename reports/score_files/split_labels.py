@@ -4,10 +4,10 @@ import re
 
 import pandas as pd
 
+from plc._wording import count, listing
 from plc.reports.score_files import notation, vocabulary
 from plc.reports.score_files.score_file import ScoreFile, place
 from plc.reports.score_files.vocabulary import COUNTS, ERROR_OF, KNOWN_METRICS, NAMES, SPLITS, TIMES
-from plc.reports.wording import count, listing
 
 # Such as Weka's options, scikit-learn's parameters and the AutoML Benchmark's time limits.
 _VARIANTS = ("key_scheme_options", "params", "parameters", "constraint", "config", "variant")

@@ -7,6 +7,7 @@ from pathlib import PurePath
 
 import pandas as pd
 
+from plc._wording import listing
 from plc.reports.results import ReportSettings, Results
 from plc.reports.score_files import (
     cleaning,
@@ -22,7 +23,6 @@ from plc.reports.score_files import (
     wide,
 )
 from plc.reports.score_files.score_file import ScoreFile
-from plc.reports.wording import listing
 
 
 def read_scores(

@@ -5,6 +5,7 @@ import re
 import numpy as np
 import pandas as pd
 
+from plc._wording import listing
 from plc.reports.score_files import (
     cleaning,
     column_names,
@@ -29,7 +30,6 @@ from plc.reports.score_files.vocabulary import (
     snake,
     squash,
 )
-from plc.reports.wording import listing
 
 _SPLIT_COLUMN = {"cv": "fold", "rep": "repeat"}
 

@@ -6,6 +6,7 @@ from itertools import combinations, islice
 
 import pandas as pd
 
+from plc._wording import count, listing
 from plc.reports.comparison import OUTCOMES, Comparison
 from plc.reports.document import Block, Cell, Figure, Items, Paragraph, Table
 from plc.reports.figures.differences import score_against_time
@@ -14,17 +15,7 @@ from plc.reports.metrics import METRICS
 from plc.reports.sections.answer import pivotal_datasets
 from plc.reports.sections.per_dataset import ZERO_ERROR, equivalence
 from plc.reports.statistics import ROUNDING, maximal_cliques
-from plc.reports.wording import (
-    capital,
-    count,
-    listing,
-    number,
-    p_equals,
-    p_value,
-    record,
-    signed,
-    significant,
-)
+from plc.reports.wording import capital, number, p_equals, p_value, record, signed, significant
 
 MAX_BARS = 50
 MAX_DRAWN_METHODS = 40

@@ -4,10 +4,11 @@ from collections.abc import Iterator
 
 import pandas as pd
 
+from plc._wording import count, listing
 from plc.reports import statistics
 from plc.reports.comparison import Comparison
 from plc.reports.results import Results
-from plc.reports.wording import count, listing, ordinal
+from plc.reports.wording import ordinal
 
 _MOST_NAMES = 7  # in one sentence
 _MOST_LABELS = 3  # beyond, the table of datasets names them

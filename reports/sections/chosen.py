@@ -7,9 +7,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from plc._wording import listing
 from plc.reports.document import Block, Cell, Heading, Table
 from plc.reports.results import Results
-from plc.reports.wording import ABSENT, listing
+from plc.reports.wording import ABSENT
 
 _MOSTLY = 0.5  # of a dataset's splits
 

@@ -5,12 +5,13 @@ from functools import partial
 
 import pandas as pd
 
+from plc._wording import count
 from plc.reports.comparison import Comparison
 from plc.reports.document import Block, Figure, Heading, Table
 from plc.reports.figures.lines import curves
 from plc.reports.metrics import Metric
 from plc.reports.results import ReportSettings, Results
-from plc.reports.wording import capital, count, number, with_error
+from plc.reports.wording import capital, number, with_error
 
 MAX_PANELS = 12  # beyond, only the mean over the datasets is drawn
 MEAN = "Mean over the datasets"

@@ -7,12 +7,13 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from plc._wording import count
 from plc.reports.document import Block, Cell, Figure, Paragraph, Table
 from plc.reports.figures import roc
 from plc.reports.held_out import HeldOut, interval
 from plc.reports.metrics import METRICS
 from plc.reports.tally import Tally, ratio
-from plc.reports.wording import count, label, number, percent_with_ends
+from plc.reports.wording import label, number, percent_with_ends
 
 MAX_MATRIX_CLASSES = 12  # beyond, only the commonest confusions are listed
 MAX_LISTED = 20

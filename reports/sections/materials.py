@@ -7,12 +7,12 @@ from typing import Any
 
 import pandas as pd
 
+from plc._wording import count, listing
 from plc.reports.comparison import Comparison
 from plc.reports.document import Block, Figure, Heading, Items, Paragraph, Table
 from plc.reports.figures.regions import decision_regions
 from plc.reports.results import Results
 from plc.reports.sections.paragraph import methods_paragraph
-from plc.reports.wording import count, listing
 
 _SET_BY_THE_HARNESS = ("random_state", "n_jobs", "verbose", "verbosity", "allow_writing_files")
 _LONGEST_SETTINGS = 800  # characters: a third of a page

@@ -6,12 +6,12 @@ from typing import Any
 
 import pandas as pd
 
+from plc._wording import count, listing
 from plc.reports.bibliography import Reference, references
 from plc.reports.comparison import TEST_NAMES, Comparison
 from plc.reports.document import CitedParagraph
 from plc.reports.results import Results
 from plc.reports.sections.per_dataset import equivalence
-from plc.reports.wording import count, listing
 
 Part = str | Sequence[Reference]
 

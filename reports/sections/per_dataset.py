@@ -7,11 +7,12 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
+from plc._wording import count
 from plc.reports.comparison import OUTCOMES, Comparison
 from plc.reports.document import Block, Cell, Figure, Table
 from plc.reports.figures.differences import differences
 from plc.reports.statistics import denoise
-from plc.reports.wording import ABSENT, capital, count, number, p_value, signed, with_error
+from plc.reports.wording import ABSENT, capital, number, p_value, signed, with_error
 
 MARKS = {1: "•", -1: "◦"}
 ZERO_ERROR = "† A zero error was replaced by half an error, or half the smallest if uncounted."

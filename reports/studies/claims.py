@@ -7,8 +7,9 @@ from typing import Any
 
 import pandas as pd
 
+from plc._wording import count, listing
 from plc.reports.document import Cell, Table
-from plc.reports.wording import capital, count, listing
+from plc.reports.wording import capital
 
 HOLDS = "holds"
 FAILS = "does not hold"

@@ -6,6 +6,7 @@ from functools import partial
 
 import pandas as pd
 
+from plc._wording import count, listing
 from plc.reports import published
 from plc.reports.comparison import Comparison
 from plc.reports.document import Block, Document, Figure, Heading, Items, Paragraph, Table
@@ -16,7 +17,7 @@ from plc.reports.sections.answer import coverage
 from plc.reports.statistics import denoise
 from plc.reports.studies import general
 from plc.reports.studies.claims import Claim, beats, beats_rule, claims_table, verdict_sentences
-from plc.reports.wording import count, listing, number, p_equals, signed, with_error
+from plc.reports.wording import number, p_equals, signed, with_error
 
 # The paper's name for the data of each of ours: both readings of its mixture face one figure.
 PRINTED = {"salmon": "salmon", "mixture": "mixture", "mixture_symmetric": "mixture"}

@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
+from plc._wording import count, listing
 from plc.reports import statistics
 from plc.reports.comparison import Comparison
 from plc.reports.document import Block, Cell, Heading, Paragraph, Table
@@ -14,16 +15,7 @@ from plc.reports.metrics import METRICS
 from plc.reports.results import Results
 from plc.reports.sections import across, diagnosis
 from plc.reports.winner import Estimate, Winner, correct
-from plc.reports.wording import (
-    capital,
-    count,
-    listing,
-    number,
-    p_value,
-    signed,
-    with_article,
-    with_error,
-)
+from plc.reports.wording import capital, number, p_value, signed, with_article, with_error
 
 UNEQUAL = 2  # the largest class over the smallest, from which accuracy alone misleads
 

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from plc._wording import count, listing
 from plc.reports import published, statistics
 from plc.reports.comparison import Comparison
 from plc.reports.document import Block, Cell, Document, Figure, Heading, Paragraph, Table
@@ -18,7 +19,7 @@ from plc.reports.sections.answer import coverage, power
 from plc.reports.studies import general
 from plc.reports.studies.claims import claims_table
 from plc.reports.studies.plc_claims import SWEEPS_RULE, converges
-from plc.reports.wording import count, listing, number, p_value, record, signed, with_error
+from plc.reports.wording import number, p_value, record, signed, with_error
 
 BASE = "plc"
 AS_PRINTED = "as printed"

@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
+from plc._wording import count, listing
 from plc.reports.document import Block, Heading, Items, Paragraph
 from plc.reports.results import Results
-from plc.reports.wording import count, listing
 
 _DATA = {
     "bands": "The columns and rows kept of bands fit Table 1, as other selections would.",

@@ -6,11 +6,12 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
+from plc._wording import count, listing
 from plc.reports import published, statistics
 from plc.reports.comparison import Comparison
 from plc.reports.results import Results
 from plc.reports.studies.claims import FAILS, UNDECIDED, Claim, beats, beats_rule, verdict
-from plc.reports.wording import count, listing, ordinal, p_equals, record, signed, significant
+from plc.reports.wording import ordinal, p_equals, record, signed, significant
 
 FIXED_K = published.NAMES["plc_fixed_k"]
 # The paper's words have no figures, so these are our readings. The report prints them.

@@ -6,6 +6,7 @@ from functools import partial
 
 import pandas as pd
 
+from plc._wording import listing
 from plc.reports import published
 from plc.reports.comparison import Comparison
 from plc.reports.document import Block, Document, Figure, Heading, Items, Paragraph
@@ -17,7 +18,7 @@ from plc.reports.sections import across, materials, per_dataset
 from plc.reports.sections.answer import coverage, power
 from plc.reports.studies import general, plc_choices, plc_claims, plc_tables
 from plc.reports.studies.claims import claims_table, verdict_sentences
-from plc.reports.wording import listing, signed
+from plc.reports.wording import signed
 
 
 def document(results: Results, settings: ReportSettings) -> Document:

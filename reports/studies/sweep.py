@@ -4,13 +4,14 @@ from collections.abc import Iterator, Mapping, Sequence
 
 import pandas as pd
 
+from plc._wording import count, listing
 from plc.reports.comparison import Comparison
 from plc.reports.document import Block, Document, Paragraph, Table
 from plc.reports.metrics import Metric
 from plc.reports.results import ReportSettings, Results
 from plc.reports.sections import curves
 from plc.reports.statistics import ROUNDING
-from plc.reports.wording import capital, count, listing
+from plc.reports.wording import capital
 
 Point = tuple[Mapping[str, str], Results]  # the swept values, and what came of them
 

@@ -11,8 +11,8 @@ from sklearn.svm import SVC
 from threadpoolctl import threadpool_limits
 
 from benchmarks import peers, settings
-from benchmarks.data import clusters, noise, warm_up
 from benchmarks.real import NEEDS_TABLES, RealTable, paper_splits, tables
+from benchmarks.samples import clusters, noise, warm_up
 from benchmarks.timing import Row, compared, duration, in_fresh_process, peak_megabytes, timed
 from plc.baselines import TunedKNNClassifier, TunedSVMClassifier
 
