@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from plc._wording import some_of
+from plc._wording import listing, some_of
 from plc.datasets.formats.frames import read_frame
 from plc.datasets.formats.heading import Expected
 from plc.datasets.formats.raw import RawTable
@@ -80,8 +80,8 @@ class Schema:
         present.update(renamed.values())
         if missing := [repr(name) for name in self.readings if name not in present]:
             raise ValueError(
-                f"there is no column {some_of(missing)}, which the training table has; "
-                f"found {some_of(list(frame.columns), 40)}"
+                f"there is no column {listing(missing, 'or', most=12)}, which the training table "
+                f"has; found {some_of(list(frame.columns), 40)}"
             )
         return replace(table, frame=frame.rename(columns=renamed))
 

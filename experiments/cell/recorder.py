@@ -159,7 +159,7 @@ class Recorder:
             if flags & _WRITING:
                 self._written.add(_portable(name))
             else:
-                self._note_read(self._owner(), name)
+                self._note_read(_loading_from(name) or self._owner(), name)
         elif event == "pickle.find_class":
             owner = self._owner()
             self._note_imports(owner, arguments[:1])
@@ -238,6 +238,21 @@ class Recorder:
             yield
         finally:
             self._thread.unrecorded = before
+
+
+def _loading_from(file: Any) -> str | None:
+    """The module that is being loaded from this file, if there is one.
+
+    A decorator such as numba's reads its function's source. That is the concern of the function's
+    module, and not of everything else that uses the decorator.
+    """
+    frame: FrameType | None = sys._getframe()
+    while frame is not None:
+        if frame.f_code.co_name == "<module>" and frame.f_code.co_filename == file:
+            name = frame.f_globals.get("__name__")
+            return None if name == "__main__" else name
+        frame = frame.f_back
+    return None
 
 
 def _top(name: str) -> str:

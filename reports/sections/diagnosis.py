@@ -47,7 +47,7 @@ def confusion(held: HeldOut, method: str) -> Table:
     if len(names) <= MAX_MATRIX_CLASSES:
         caption = f"The confusion matrix of {method}: rows, and their share of the true class."
         grid = shown.pivot(index="truth", columns="prediction", values="cell")
-        grid = grid.reindex(columns=range(len(names))).fillna("0")
+        grid = grid.reindex(columns=range(len(names))).astype(object).fillna("0")
         grid.index = pd.Index(names[grid.index], name="True class")
         grid.columns = pd.MultiIndex.from_product([["Predicted"], names])
     else:

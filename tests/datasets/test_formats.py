@@ -74,7 +74,7 @@ def test_a_file_that_is_cut_short_is_refused_in_one_line(read, noise, name):
 
 
 def test_an_archive_of_several_tables_is_refused(read, noise):
-    with pytest.raises(ValueError, match=r"several files \(a.csv, b.csv\)"):
+    with pytest.raises(ValueError, match=r"several files \(a.csv and b.csv\)"):
         read(zipped({"a.csv": csv(noise), "b.csv": csv(noise)}), "t.zip")
 
 
@@ -258,7 +258,7 @@ def test_the_longest_visible_sheet_is_read(read, noise):
     content = saved(book.save)
     assert read(content, "t.xlsx").digest == read(noise).digest
     assert len(read(content, "t.xlsx", sheet="OLD").y) == 200
-    with pytest.raises(ValueError, match="no sheet 'new'; choose from Read me, Sheet1, old"):
+    with pytest.raises(ValueError, match="no sheet 'new'; choose from Read me, Sheet1 and old"):
         read(content, "t.xlsx", sheet="new")
 
 
@@ -314,7 +314,7 @@ def test_a_folders_tables_are_found_by_name(write, tmp_path, noise):
         write("", name)
     said = []
     assert list(find_files(tmp_path, said.append)) == ["a.csv", "a.parquet", "b"]
-    assert said == ["not read as tables: README.md, a.csv.gz, download.zip"]
+    assert said == ["not read as tables: README.md, a.csv.gz and download.zip"]
 
 
 @pytest.mark.parametrize(("dropped", "key"), [(["sick"], "predict="), ([], "test_data=")])

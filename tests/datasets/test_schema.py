@@ -55,7 +55,7 @@ def test_gaps_unseen_categories_and_missing_columns(read, clinic):
     )
     np.testing.assert_array_equal(schema.features(new), [[1.5, NAN, 1, NAN], [NAN, 2, 2, NAN]])
     assert schema.features(new[:0]).shape == (0, 4)
-    with pytest.raises(ValueError, match="no column 'dose', 'city'"):
+    with pytest.raises(ValueError, match="no column 'dose' or 'city'"):
         schema.features(new[["weight", "smoker"]])
     with pytest.raises(ValueError, match="'dose' has 'two' in data row 2"):
         schema.features(new.assign(dose=[1, "two"]))
@@ -199,7 +199,7 @@ def test_typed_dates_give_the_order_and_patients_still_give_groups(clinic):
     ("role", "words", "cause"),
     [
         ("fold", ["1", "2", ""], "fold column 'x' is empty in data row 3"),
-        ("fold", ["train", "test", "valid"], "has test, train, valid; write train or test"),
+        ("fold", ["train", "test", "valid"], "has test, train and valid; write train or test"),
         ("fold", ["1", "1", "1"], "only the value '1'"),
         ("time", ["2021-03-01", "NA", "2021-03-02"], "time column 'x' is empty in data row 2"),
         ("time", ["01/02/2021", "02/01/2021", "03/03/2021"], "day and month can be read in two"),

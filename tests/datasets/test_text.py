@@ -219,7 +219,11 @@ AMBIGUOUS = "a;b\n" + "".join(f"{i},{i}00;{i % 2}\n" for i in range(1, 10))
         (CLEAN + '30,1,"Oslo,sick\n31,2,Oslo",sick\n', {}, "quotation mark in data row 41"),
         (CLEAN + '30,1,Oslo,"sick\n31,2,Oslo,sick\n', {}, "quotation mark in data row 41"),
         (CLEAN + '30,"1,Oslo,sick\n31,2,Oslo,sick\n', {}, "quotation mark in data row 41"),
-        (CLEAN, {"target": "label"}, "no column 'label'; choose from age, income, city, outcome"),
+        (
+            CLEAN,
+            {"target": "label"},
+            "no column 'label'; choose from age, income, city and outcome",
+        ),
     ],
     ids=lambda value: value if isinstance(value, str) and "\n" not in value else "",
 )

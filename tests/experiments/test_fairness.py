@@ -163,9 +163,11 @@ def test_groups_reach_every_inner_fold(quickly):
 
 def test_our_own_methods_do_not_lose_to_a_plain_machine_on_patients(quickly):
     baselines = ["svm_tuned", "knn", "plc_adaptive", "majority"]
-    scores, _ = quickly({"svc": SVC()}, {"d": patients()}, baselines=baselines, repeats=4)
+    plain = {"svc": SVC(), "five": KNeighborsClassifier()}
+    scores, _ = quickly(plain, {"d": patients()}, baselines=baselines, repeats=4)
     means = scores.groupby("method")["accuracy"].mean()
-    assert means.drop("majority").min() > max(means["svc"] - 0.08, means["majority"])
+    assert means[["svm_tuned", "plc_adaptive"]].min() > means["svc"] - 0.05
+    assert means["knn"] > means["five"] > means["majority"]
 
 
 def test_self_tuning_classifiers_follow_the_metric_and_prepare_inside_their_folds(quickly):

@@ -109,7 +109,8 @@ def test_kernel_claims_are_judged_on_each_dataset(scores_around, tmp_path):
         verdicts(report(Results(scores), "kernel_paper"))["KD beats QD on mixture"] == "undecided"
     )
     made.write_markdown(tmp_path / "kernel.md")
-    assert "KD on mixture" in (tmp_path / "kernel/published.svg").read_text(encoding="utf-8")
+    assert "(kernel/published.png)" in (tmp_path / "kernel.md").read_text(encoding="utf-8")
+    assert (tmp_path / "kernel/published.png").read_bytes().startswith(b"\x89PNG")
 
 
 def test_ablation_reads_each_variant_from_its_parameters(scores_around, tmp_path):
@@ -134,8 +135,8 @@ def test_ablation_reads_each_variant_from_its_parameters(scores_around, tmp_path
     assert "worse than the base across datasets: a." in made.summary
     assert "cycles in 75% of fits; with K held, in 0%" in made.summary
     assert list(verdicts(made).values()) == ["does not hold", "holds"]
-    made.write_markdown(tmp_path / "ablation.md")
-    assert "Smoothing λ" in (tmp_path / "ablation/ablation.svg").read_text(encoding="utf-8")
+    made.write(tmp_path)
+    assert "Smoothing λ" in (tmp_path / "figures/ablation.svg").read_text(encoding="utf-8")
 
 
 @pytest.mark.parametrize("kind", KINDS)
