@@ -11,6 +11,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.base import clone
 
 from plc.experiments import pipeline
 from plc.experiments.design.plan import plan
@@ -21,10 +22,28 @@ PAGES = [ROOT / "README.md", *(p for p in ROOT.glob("docs/*.md") if p.name not i
 BLOCK = re.compile(r"^```(\w+)\n(.*?)^```", re.MULTILINE | re.DOTALL)
 FILE_NAME = re.compile(r"^# (\S+\.(?:py|yaml))$", re.MULTILINE)
 SMALLER = {"21_000": "600", "20_000": "500"}
+LENGTHS = {
+    "CatBoostClassifier": "iterations",
+    "HistGradientBoostingClassifier": "max_iter",
+    "LGBMClassifier": "n_estimators",
+    "MLPClassifier": "max_iter",
+    "RandomForestClassifier": "n_estimators",
+    "XGBClassifier": "n_estimators",
+}
+
+
+def brief(method):
+    """The method with few trees or epochs, if it has such a setting."""
+    estimator = method.estimator
+    kind = type(estimator).__name__
+    if kind in LENGTHS:
+        estimator = clone(estimator).set_params(**{LENGTHS[kind]: 3})
+    return replace(method, estimator=estimator)
 
 
 def shrunk(study):
     datasets = {name: data.sample(60, 0) for name, data in list(study.datasets.items())[:2]}
+    study = replace(study, methods={name: brief(method) for name, method in study.methods.items()})
     protocol = replace(study.protocol, repeats=2)
     tuning = replace(study.tuning, trials=2, folds=2)
     return replace(study, datasets=datasets, protocol=protocol, tuning=tuning, draw=())
