@@ -34,4 +34,4 @@ def fit() -> Iterator[Row]:
         answers = "accuracy " + " against ".join(
             f"{e.score(X[n:], y[n:]):.1%}" for e in (model, peer)
         )
-        yield compared(f"clusters {n:,} × {d}", ours, "CatBoost", theirs, 2, answers)
+        yield compared(f"clusters {n:,} × {d}", ours, "CatBoost", theirs, answers)

@@ -10,15 +10,16 @@ from scipy import sparse
 from plc._adaptive.bins import Bins, Views
 from plc._adaptive.training import TrainingSet
 
-LINE, CURVE, MARK = range(3)
+N_KINDS = 3
+LINE, CURVE, MARK = range(N_KINDS)
 
-MIN_MARKED_ROWS = 3
+MIN_MARKED_ROWS = 3  # a mark on fewer rows could only learn their labels
 _TERMS_WITH_CURVES = 600  # wide data gets fewer harmonics, to stay below this
-_MARKS_PER_COLUMN = 40
+_MARKS_PER_COLUMN = 40  # rarer levels are left to the conjunctions
 _MARKS = 1000  # shared by the categories, when there are many
 _SOFT_LIMIT = 3.0  # in deviations
 _MEMBER_ROWS = 20_000  # that each fold's trend or metric is fitted to
-_TERM_CELLS = 50_000_000
+_TERM_CELLS = 50_000_000  # rows × terms that are held at once: 400 MB
 
 
 def frequent_levels(codes: NDArray, limit: int) -> tuple[NDArray, NDArray]:
@@ -80,6 +81,7 @@ class Basis:
         if self.soften:
             lines = _SOFT_LIMIT * np.arcsinh(lines / _SOFT_LIMIT)
         if self.quantile_share:
+            # A uniform quantile has a mean of 1/2 and a variance of 1/12.
             standardised = (self._quantiles(views, self._lined) - 0.5) * 12**0.5
             graded = self._bins.n_bins[self._lined] > 2
             lines += self.quantile_share * np.where(graded, standardised - lines, 0)

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from plc._adaptive.intake import Rows
 
 MAX_BINS = 254  # with bin 0 for a gap they fit in a byte, below the cut that marks a leaf
-_SAMPLE_ROWS = 200_000
+_SAMPLE_ROWS = 200_000  # plenty to place the edges, and quick to sort
 _FARTHEST = 1e6  # standard scores stop here, so that their squares fit in float32
 # Just short of halfway, where whole numbers lie and rounding would pick the bin.
 _EDGE_POSITION = 0.49991

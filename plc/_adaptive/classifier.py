@@ -252,7 +252,7 @@ class AdaptivePLCClassifier(Classifier):
 
         # How much each class's logit counts in a row's score, and then each of the model's scores.
         n_classes = len(self.classes_)
-        contrasts = (chosen[:, None] == np.arange(n_classes)) - 1 / n_classes
+        contrasts = np.eye(n_classes)[chosen] - 1 / n_classes
         if n_classes == 2:
             contrasts *= 2
         directions = scored(contrasts[:, np.argsort(self._class_ranks)])

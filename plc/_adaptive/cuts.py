@@ -15,7 +15,7 @@ LEAF_CUT = 255
 PENALTY = 1.0  # on the square of a leaf's step
 MIN_ROWS = 4  # of a node that is cut
 _MIN_CURVATURE = 0.03  # of either child
-_CLASS_DRAWS = 4
+_CLASS_DRAWS = 4  # rows drawn at a node; the class of the worst predicted one judges its cuts
 
 
 @vectorised

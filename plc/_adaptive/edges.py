@@ -11,7 +11,9 @@ from numpy.typing import NDArray
 from plc._core.compiled import compiled
 from plc._core.threads import map_blocks
 
-RIDGE = 0.07
+RIDGE = 0.07  # keeps the weights small where neighbours nearly coincide
+_BLOCK_CELLS = 1 << 17  # of a block's arrays, so that they stay in the processor's cache
+_MAX_EXPONENT = 60  # smaller similarities would make slow, subnormal products
 
 
 def edge_weights(
@@ -26,21 +28,21 @@ def edge_weights(
         return _solve(np.exp(exponents, out=exponents), RIDGE)
 
     k = graph.shape[1]
-    return np.vstack(
-        map_blocks(weigh, len(graph), (1 << 17) // (k * max(k, rows.shape[1])), n_jobs)
-    )
+    cells_per_query = k * max(k, rows.shape[1])
+    return np.vstack(map_blocks(weigh, len(graph), _BLOCK_CELLS // cells_per_query, n_jobs))
 
 
 @compiled
 def _exponents(products: NDArray) -> NDArray:
     """-d² between neighbours, then -d² to the query, then zeros. The last axis is the query."""
-    n, k = len(products), products.shape[1] - 1
+    n = len(products)
+    k = products.shape[1] - 1
     exponents = np.zeros((k + 2, k, n))
     for m in range(n):
         for i in range(k + 1):
             for j in range(i):
                 squared = products[m, i, i] + products[m, j, j] - 2 * products[m, i, j]
-                exponents[i, j, m] = -min(max(squared, 0), 60)
+                exponents[i, j, m] = -min(max(squared, 0), _MAX_EXPONENT)
     return exponents
 
 
@@ -48,11 +50,13 @@ def _exponents(products: NDArray) -> NDArray:
 def _solve(A: NDArray, ridge: float) -> NDArray:
     """One small Cholesky factorisation per query, with the queries side by side in the vectors."""
     _, k, n = A.shape
-    for i in range(k + 2):  # the last two rows are the right-hand sides, g and 1
+    # G + ridge I = L L'. The last two rows hold g and 1, and become a = L⁻¹g and b = L⁻¹1.
+    for i in range(k + 2):
         for j in range(min(i + 1, k)):
             row = A[i, j]
             for c in range(j):
-                left, right = A[i, c], A[j, c]
+                left = A[i, c]
+                right = A[j, c]
                 for m in range(n):
                     row[m] -= left[m] * right[m]
             pivot = A[j, j]
@@ -60,10 +64,13 @@ def _solve(A: NDArray, ridge: float) -> NDArray:
                 row[m] = np.sqrt(row[m] + ridge) if i == j else row[m] / pivot[m]
     weights = np.empty((n, k))
     for m in range(n):
-        missing, norm = 1.0, 0.0
+        # The multiplier that makes the weights sum to one is μ = (1 - a'b) / b'b.
+        missing = 1.0
+        norm = 0.0
         for i in range(k):
             missing -= A[k, i, m] * A[k + 1, i, m]
             norm += A[k + 1, i, m] ** 2
+        # Solve L'w = a + μ b.
         for i in range(k - 1, -1, -1):
             total = A[k, i, m] + missing / norm * A[k + 1, i, m]
             for c in range(i + 1, k):

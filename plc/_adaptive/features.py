@@ -4,6 +4,7 @@ A crossing of two or three categories is a category too, whose levels are their 
 """
 
 from itertools import combinations
+from math import ceil
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -19,10 +20,11 @@ from plc._core.compiled import compiled
 LANES = 32
 _MARKS = 8  # a category with more levels gets effects and counts too
 _CROSSED_LEVELS = 10  # smaller categories are crossed well enough by the trees themselves
-_CROSSED_COLUMNS = 10
+_CROSSED_COLUMNS = 10  # the largest; their triples already number 120
 _MAX_EFFECTS = 8  # per category: those of the largest classes
 _EFFECT_PENALTY = 2.0  # in rows
 _EFFECT_BINS = 64
+_COUNT_BINS = 8  # for each unit of a count's logarithm, so that any count fits a byte
 _MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)  # odd and irregular, so that combinations differ
 
 
@@ -73,7 +75,7 @@ class Features:
         ]
         for counts, level in zip(self._counts, levels, strict=True):
             others = counts[level] - 1 if training else counts[level]
-            columns.append((8 * np.log1p(others)).astype(np.uint8))
+            columns.append((_COUNT_BINS * np.log1p(others)).astype(np.uint8))
         return np.column_stack(columns)
 
     def for_training(
@@ -104,7 +106,7 @@ class Features:
                 table[:, g] = edges.searchsorted(final[:, g])
             tables.append(table)
             columns.append(np.vstack([own, table[level[held]]]))
-        width = -(-len(self.owners) // LANES) * LANES
+        width = ceil(len(self.owners) / LANES) * LANES
         layout = np.resize(rng.permutation(len(self.owners)), width)
         return np.hstack(columns).take(layout, axis=1), Effects(tables, layout)
 

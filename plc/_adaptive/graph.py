@@ -18,9 +18,12 @@ from plc._core.neighbors import EuclideanSearch
 
 #: Rows times classes, beyond which the graph is left out: it solves a problem per class and fold.
 MAX_LABELS = 600_000
-SMOOTHINGS = (0.1, 0.02, 1.0)
+SMOOTHINGS = (0.1, 0.02, 1.0)  # λ; the width is chosen at the first
 _WIDTHS = (1.0, 0.2)  # of the edges' similarity, in typical distances to the last neighbour
 _MAX_DIMENSIONS = 128  # more terms are projected at random, which keeps their distances roughly
+_LEAST_CHANCE = 1e-5  # keeps the trend's log odds finite
+_SPARE_NEIGHBORS = 4  # times K: the most rows of a row's own unit that are passed over
+_LEAST_REACH = 1e-3  # squared, as a share of the rows' variance
 
 
 class _Candidate(NamedTuple):
@@ -68,7 +71,7 @@ class Graph:
         seen = np.where(folds[:, None] != np.arange(n_problems), data.weights[:n_rows, None], 0)
         seen = np.repeat(seen, Y.shape[1], axis=1)
         # Half the trend, so that the residuals can still overrule it where it is confident.
-        chances = scored(softmax(as_logits(trend), axis=1)).clip(1e-5, 1 - 1e-5)
+        chances = scored(softmax(as_logits(trend), axis=1)).clip(_LEAST_CHANCE, 1 - _LEAST_CHANCE)
         offsets = np.tile((logit(chances) + logit(scored(data.shares))) / 2, n_problems)
         targets = np.tile(Y, n_problems)
 
@@ -104,7 +107,7 @@ class Graph:
 
         A new row has none of its own unit beside it, so those of a training row come last.
         """
-        spare = min(int(np.bincount(units).max()) - 1, 4 * self._k)
+        spare = min(int(np.bincount(units).max()) - 1, _SPARE_NEIGHBORS * self._k)
         found = self._search.among_rows(
             self._points, min(self._k + spare, len(units) - 1), n_threads
         )
@@ -112,7 +115,7 @@ class Graph:
         chosen = np.argsort(own, axis=1, kind="stable")[:, : self._k]
         last = np.take_along_axis(found.squared_distances, chosen[:, -1:], axis=1)
         spread = self._points.var(axis=0).sum() or 1.0  # in case most rows coincide
-        reach = np.sqrt(np.median(last) + 1e-3 * spread)
+        reach = np.sqrt(np.median(last) + _LEAST_REACH * spread)
         return np.take_along_axis(found.indices, chosen, axis=1), reach
 
     def _embed(self, views: Views) -> NDArray:

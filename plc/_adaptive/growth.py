@@ -15,7 +15,7 @@ from plc._adaptive.cuts import LEAF_CUT, MIN_ROWS, PENALTY, choose_cut
 
 _MAX_STEP = 4.0  # in log odds: where the curvature is tiny, Newton's step overshoots
 WINDOW = 256  # the features that a node tries, in wider data
-_WALK_BLOCK = 256
+_WALK_BLOCK = 256  # rows that descend a tree together, while both are in the cache
 
 
 class Shape(NamedTuple):
@@ -120,7 +120,9 @@ def _grow(
         while n_done < n_nodes:
             level += 1
             level_end = n_nodes
-            feature, cut, gain = 0, LEAF_CUT, 0.0
+            feature = 0
+            cut = LEAF_CUT
+            gain = 0.0
             for node in range(n_done, level_end):
                 members = rows[starts[node] : starts[node] + int(sizes[node])]
                 divisible = len(members) >= MIN_ROWS

@@ -12,20 +12,26 @@ from numpy.typing import NDArray
 from plc._adaptive.arithmetic import exp_of_negative, vectorised
 from plc._adaptive.basis import CURVE
 
-_DIMENSIONS = 32
+_DIMENSIONS = 32  # of the points: whole vectors, and few enough for quick distances
 _FIRST_SPREAD = 6.0  # of the rows around their mean
 _BATCH = 256  # rows predicted in a step
 _SMALL_BATCH = 128  # where the pool holds most of the rows anyway
 _POOL = 768  # rows that they may pick from
 _LABEL_NOISE = 0.01  # keeps one hopeless row from steering the metric
 _SMOOTHING = 1e-3  # added to squared distances, whose root has no slope at zero
-_FAR = 1e9
+_FAR = 1e9  # the distance to a row that may not be picked
+_MAX_EXPONENT = 8  # separable classes would raise the gains for ever
 # The gains move much faster than the matrix, so that idle columns fade before they are fitted.
 _MATRIX_RATE = 0.007
 _GAIN_RATE = 0.1
+# On leaving the start, against the log likelihood of all rows: so they matter on small tables.
 _MATRIX_PENALTY = 10.0
 _GAIN_PENALTY = 3.0
 _AVERAGING = 8  # the result averages about the last eighth of the steps
+# What Adam keeps of its running means in each step. Its usual memory is longer than these fits.
+_MOMENTUM_DECAY = 0.8
+_SQUARES_DECAY = 0.98
+_EPSILON = 1e-7  # for a gradient of zero
 
 
 class Examples(NamedTuple):
@@ -52,10 +58,10 @@ class _Adam:
         squares = np.square(gradient)
         if gradient.ndim == 2:
             squares = squares.mean(axis=1, keepdims=True)
-        self.momentum = 0.8 * self.momentum + 0.2 * gradient
-        self.squares = 0.98 * self.squares + 0.02 * squares
-        typical = np.sqrt(self.squares / (1 - 0.98**self.n_steps))
-        return self.rate * self.momentum / (typical + 1e-7)
+        self.momentum = _MOMENTUM_DECAY * self.momentum + (1 - _MOMENTUM_DECAY) * gradient
+        self.squares = _SQUARES_DECAY * self.squares + (1 - _SQUARES_DECAY) * squares
+        typical = np.sqrt(self.squares / (1 - _SQUARES_DECAY**self.n_steps))
+        return self.rate * self.momentum / (typical + _EPSILON)
 
 
 class Metric:
@@ -90,6 +96,7 @@ class Metric:
             current = factors * self._matrix
             by_map = likelihood_gradient(current, pool, batch_size, self._shares)
 
+            # The chain rule, through map = exp(scale + gain) × matrix, and then the penalties.
             by_gain: NDArray = np.bincount(self._owners, (by_map * current).sum(axis=1))
             by_scale = by_gain.sum()
             by_gain -= _GAIN_PENALTY / n_rows * self._gains[:-1]
@@ -101,8 +108,7 @@ class Metric:
             self.map = self.map + newest * (self._factors() * self._matrix - self.map)
 
     def _factors(self) -> NDArray:
-        # Separable classes would raise the gains for ever.
-        exponents = np.minimum(self._gains[self._owners] + self._gains[-1], 8)
+        exponents = np.minimum(self._gains[self._owners] + self._gains[-1], _MAX_EXPONENT)
         return np.exp(exponents, dtype=np.float32)[:, None]
 
 
@@ -121,6 +127,7 @@ def likelihood_gradient(
     to_odds(distances, distances.min(axis=1), pool.weights, pull)
     _to_pull(pull, distances, pool.y, pool.weights, _LABEL_NOISE * shares[pool.y])
 
+    # Each pair's pull draws its two points together: ∂/∂p_j = Σ_i pull_ij (p_i - p_j).
     ones = np.ones(len(points), np.float32)  # BLAS sums faster than NumPy
     by_point = pull.T @ batch - (ones[:batch_size] @ pull)[:, None] * points
     by_point[:batch_size] += pull @ points - (pull @ ones)[:, None] * batch

@@ -4,6 +4,8 @@ import numpy as np
 
 _GRACE = 1.15  # a fit may run this much longer than it took to reach its best
 _TOLERANCE = 1e-4  # a smaller fall in the mean log loss is not worth more rounds
+_SMALL_LOSS = 0.1  # below this the tolerance shrinks with the loss
+_LEAST_FALL = 1e-5  # but never to nothing, since separable classes improve for ever
 
 
 class Patience:
@@ -19,7 +21,8 @@ class Patience:
     def improves(self, loss: float) -> bool:
         """Count a round, and say whether it is the best so far."""
         self.n_rounds += 1
-        if self.best_round and not loss < self.best_loss - _TOLERANCE * min(10 * loss, 1) - 1e-5:
+        needed = _TOLERANCE * min(loss / _SMALL_LOSS, 1) + _LEAST_FALL
+        if self.best_round and not loss < self.best_loss - needed:
             return False
         self.best_loss = loss
         self.best_round = self.n_rounds

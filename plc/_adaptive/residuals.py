@@ -12,7 +12,9 @@ from numpy.typing import NDArray
 from scipy import sparse
 from scipy.special import expit
 
-SHRINK = 0.02
+SHRINK = 0.02  # draws the residuals to zero where no label is near
+_CONJUGATE_STEPS = 6  # in each Newton step; the next one makes up for what they leave
+_TINY = 1e-30  # a problem that is already solved would divide zero by zero
 
 
 def solve_residuals(
@@ -20,34 +22,41 @@ def solve_residuals(
 ) -> NDArray:
     """Solve one problem per column, in which each label has the weight given in `seen`.
 
-    Each Newton step takes six of preconditioned conjugate gradients.
+    Each of the Newton `steps` is found by conjugate gradients, with the Hessian's diagonal as the
+    preconditioner.
     """
     W, trend, Y, seen = (a.astype(np.float32) for a in (W, trend, Y, seen))
     transposed = W.T
-    diagonal = 1 + SHRINK + np.bincount(W.indices, W.data**2, len(Y)).astype(np.float32)[:, None]
+    # The penalty is λ/2 r'Qr, with Q = (I - W)'(I - W) + SHRINK I. This is Q's diagonal.
+    column_squares = np.bincount(W.indices, W.data**2, len(Y)).astype(np.float32)
+    diagonal = 1 + SHRINK + column_squares[:, None]
 
     def penalty_gradient(R: NDArray) -> NDArray:
         rough = R - W @ R
         return smoothing * (rough - transposed @ rough + SHRINK * R)
 
     def dot(A: NDArray, B: NDArray) -> NDArray:
-        return np.einsum("ij,ij->j", A, B) + 1e-30
+        return np.einsum("ij,ij->j", A, B) + _TINY
 
-    R, pull = np.zeros_like(Y), np.zeros_like(Y)
+    R = np.zeros_like(Y)
+    pull = np.zeros_like(Y)  # λQR, kept up as R moves
     for _ in range(steps):
         P = expit(trend + R)
         # A confidently wrong row has next to no curvature, and would overshoot.
         curvature = seen * np.maximum(P * (1 - P), np.square(Y - P) / 4)
-        gradient, inverse = seen * (Y - P) - pull, 1 / (curvature + smoothing * diagonal)
-        direction = inverse * gradient
+        gradient = seen * (Y - P) - pull
+        preconditioner = 1 / (curvature + smoothing * diagonal)
+        direction = preconditioner * gradient
         norm = dot(gradient, direction)
-        for _ in range(6):
+        for _ in range(_CONJUGATE_STEPS):
             bend = penalty_gradient(direction)
-            response = bend + curvature * direction
+            response = bend + curvature * direction  # the Hessian times the direction
             length = norm / dot(direction, response)
             R += length * direction
             pull += length * bend
             gradient -= length * response
-            norm, previous = dot(gradient, scaled := inverse * gradient), norm
+            scaled = preconditioner * gradient
+            previous = norm
+            norm = dot(gradient, scaled)
             direction = scaled + norm / previous * direction
     return R

@@ -18,7 +18,7 @@ _LABELS_FOR_MANY_FOLDS = 100_000  # rows times classes
 #: The blend and the graph use the first so many rows: enough to judge the parts by.
 VALIDATION_ROWS = 20_000
 _CHANCE_TWINS = 0.05  # for each row; real columns depend on each other, and give several times more
-_CROWD_SAMPLE = 2000
+_CROWD_SAMPLE = 2000  # rows from which that chance is estimated
 _MAX_PIECES = 20_000  # large weights are spelled out as about so many rows, or one for each fold
 _FEW_DISTINCT_ROWS = 64  # so few may well occur equally often by design
 

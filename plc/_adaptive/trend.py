@@ -12,19 +12,26 @@ from scipy import linalg, sparse
 from scipy.linalg import lapack
 from scipy.special import expit, log_expit
 
-from plc._adaptive.basis import LINE, Basis, member_rows, screen_terms
+from plc._adaptive.basis import LINE, N_KINDS, Basis, member_rows, screen_terms
 from plc._adaptive.bins import Bins, Views
 from plc._adaptive.training import TrainingSet
 
-_HARMONICS = 4
-_MAX_TERMS = 500
+_HARMONICS = 4  # of a curve; sharper bends are left to the conjunctions
+_MAX_TERMS = 500  # a Newton step costs their cube
 _STEP_WORK = 1.5e9  # rows × terms² × classes in a Newton step, beyond which terms are screened
-_MIN_TERMS = 60
+_MIN_TERMS = 60  # that screening keeps, whatever the work
 _MANY_CLASSES = 30  # beyond this, one normal model serves all classes
 _POOLING = 5.0  # a variance is drawn to that of its kind as by this many observations
-_FIRST_VARIANCE = 0.1
-_INTERCEPT_PENALTY = 0.01
-_TEMPER = 4.0
+_ONE_VARIANCE = 1e9  # so much pooling that all terms of a kind share their variance
+_FIRST_VARIANCE = 0.1  # of a weight, before any update
+_MAX_VARIANCE = 1e10  # separable classes would raise it for ever
+_SETTLED = 0.05  # the updates stop when no variance changes by this share
+_LINE_STEPS = 60  # a sharp boundary takes many updates, which are cheap for the lines alone
+_ALL_STEPS = 6
+_INTERCEPT_PENALTY = 0.01  # next to none, but finite for a class that a fold lacks
+_TEMPER = 4.0  # the log odds from which the link bends
+_LEAST_RISE = 1e-9  # a chord needs two points
+_SHORTEST_STEP = 1e-6  # of a full Newton step
 
 
 class Trend:
@@ -59,7 +66,7 @@ class Trend:
         # The link bends the sum, so each column's part is scaled by the slope of the chord.
         intercept = self._weights[0]
         rise = by_column.sum(axis=1)
-        rise[np.abs(rise) < 1e-9] = 1e-9
+        rise[np.abs(rise) < _LEAST_RISE] = _LEAST_RISE
         slope = (self._link(intercept + rise) - self._link(intercept)) / rise
         return self._link(intercept), by_column * slope[:, None]
 
@@ -111,15 +118,20 @@ def fit_logistic(
     positives = Y @ row_weights
     weights[:, 0] = np.log((positives + 0.5) / (row_weights.sum() - positives + 0.5))
     variances = np.full(len(kinds), _FIRST_VARIANCE)
-    families = np.unique(3 * owners + kinds, return_inverse=True)[1]
+    families = np.unique(N_KINDS * owners + kinds, return_inverse=True)[1]
 
     # Lines first: curves would soak up a sharp linear boundary before its penalty had fallen.
-    for chosen, pooling, steps in (kinds == LINE, 1e9, 60), (kinds >= LINE, _POOLING, 6):
+    stages = [
+        (kinds == LINE, _ONE_VARIANCE, _LINE_STEPS),
+        (np.ones(len(kinds), bool), _POOLING, _ALL_STEPS),
+    ]
+    for chosen, pooling, steps in stages:
         columns = np.append(True, chosen)
         part = np.ascontiguousarray(design[:, columns])
         fitted = weights[:, columns]
         for step in range(steps):
             penalties = np.append(_INTERCEPT_PENALTY, 1 / variances[chosen])
+            # How far the data determines each weight: γ = 1 - penalty × posterior variance.
             determined = np.zeros(len(penalties))
             for y, w in zip(Y, fitted, strict=True):
                 determined += 1 - penalties * newton_step(part, y, row_weights, w, penalties)
@@ -127,7 +139,7 @@ def fit_logistic(
                 continue
             squares = np.square(fitted[:, 1:]).sum(axis=0)
             new = _mackay(squares, determined[1:], kinds[chosen], families[chosen], pooling)
-            settled = (np.abs(new - variances[chosen]) < 0.05 * new).all()
+            settled = (np.abs(new - variances[chosen]) < _SETTLED * new).all()
             variances[chosen] = new
             if settled:
                 break
@@ -144,9 +156,10 @@ def _mackay(
         return np.bincount(labels, values)[labels]
 
     determined = np.maximum(determined, 0)
+    # The small additions stand in where a kind has no evidence at all.
     pooled = (total(squares, kinds) + 1e-3) / (total(determined, kinds) + 0.1)
     own = (total(squares, families) + pooling * pooled) / (total(determined, families) + pooling)
-    return np.minimum(own, 1e10)
+    return np.minimum(own, _MAX_VARIANCE)
 
 
 def newton_step(
@@ -155,9 +168,11 @@ def newton_step(
     """Improve w in place, and return its posterior variances."""
     log_odds = design @ w
     p = expit(log_odds)
+    # H = X' diag(p (1 - p)) X + penalties, a little more so that rounding cannot make it singular.
     weighted = design * np.sqrt(row_weights * p * (1 - p))[:, None]
     hessian = weighted.T @ weighted
     hessian.flat[:: len(w) + 1] += penalties + 1e-12 * hessian.diagonal()
+    # H⁻¹ = root' root, and the step is H⁻¹ (X'(y - p) - penalties × w).
     root = lapack.dtrtri(lapack.dpotrf(hessian.T, lower=True)[0], lower=True)[0]
     step = root.T @ (root @ (design.T @ (row_weights * (y - p)) - penalties * w))
     move = design @ step
@@ -169,7 +184,7 @@ def newton_step(
     size = 1.0
     if np.abs(move).max(initial=0) > 1:  # shorter steps cannot overshoot
         before = objective(0)
-        while size > 1e-6 and objective(size) < before:
+        while size > _SHORTEST_STEP and objective(size) < before:
             size /= 2
     w += size * step
     return np.einsum("ij,ij->j", root, root)

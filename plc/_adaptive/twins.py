@@ -32,7 +32,7 @@ class Twins:
         amounts = origins.totals * scale[data.units]
         counts = sparse.csr_array((amounts, (data.units, data.y)))
         units, firsts = np.unique(data.units[rows], return_index=True)
-        repeated = counts.sum(axis=1)[units] > 1.5
+        repeated = counts.sum(axis=1)[units] > 1.5  # two or more, but for rounding
         chances = softmax(as_logits(held_out[firsts[repeated]]), axis=1).clip(min=1e-9)
         observed = counts[units[repeated]].toarray()
         evidence = [_evidence(observed, chances, strength) for strength in _STRENGTHS]

@@ -13,16 +13,18 @@ from plc._adaptive.patience import Patience
 from plc._adaptive.training import TrainingSet, as_scores, log_losses, scored
 from plc._core.threads import map_blocks
 
-_HARMONICS = 6
-_MAX_TERMS = 500
+_HARMONICS = 6  # more than the trend's, since here a term is cheap
+_MAX_TERMS = 500  # each step multiplies the pool by a matrix with so many rows
 _MAX_VOTERS = 80_000  # in all folds together: each costs every prediction a distance
 _STEPS_PER_ROUND = (8, 16)  # for few rows, and for more than _TRIAL_VOTERS
-_MAX_ROUNDS = 30
+_MAX_ROUNDS = 30  # bounds the time where the held-out loss keeps falling
 # The metric is judged by the votes of so many rows on so many held-out ones.
 _TRIAL_VOTERS = 3000
 _TRIAL_ROWS = 600
 _DOUBT = 0.003  # the overall class shares have this part in every vote
 _BLOCK = 1 << 17  # distances that stay in the cache
+_LEAST_ODDS = 1e-35  # so that a vote never sums to zero in float32
+_LEAST_RISE = 1e-12  # a chord needs two points
 
 
 class Voters(NamedTuple):
@@ -51,7 +53,7 @@ class Voters(NamedTuple):
         if len(queries):
             present, starts = np.unique(self.y, return_index=True)
             sums = [np.add.reduceat(odds, starts, axis=1) for odds in self.odds(queries)]
-            votes[:, present] = np.vstack(sums) + 1e-35
+            votes[:, present] = np.vstack(sums) + _LEAST_ODDS
         return (1 - _DOUBT) * votes / votes.sum(axis=1, keepdims=True) + _DOUBT * shares
 
 
@@ -150,7 +152,7 @@ class Vote:
             labels = scored(voters.y[:, None] == np.arange(len(self._shares)))
             moves = (1 - _DOUBT) * (odds / odds.sum())[:, None] * (labels - shares)
             rise = moves.sum(axis=0)
-            rise[np.abs(rise) < 1e-12] = 1e-12
+            rise[np.abs(rise) < _LEAST_RISE] = _LEAST_RISE
             slope = np.log1p(rise / shares) / rise
             if len(shares) == 1:
                 slope -= np.log1p(-rise / (1 - shares)) / rise
