@@ -86,7 +86,7 @@ def _study(population: Population, seed: int) -> tuple[float, ...]:
 
 def _draw(population: Population, n_units: int, rng: np.random.Generator) -> Dataset:
     y = (np.arange(n_units) < population.prevalence * n_units).astype(int)
-    shifts = population.shift * (np.arange(_N_COLUMNS) < 3)
+    shifts = np.where(np.arange(_N_COLUMNS) < 3, population.shift, 0)
     centres = rng.normal(size=(n_units, _N_COLUMNS)) + np.outer(y, shifts)
     units = np.repeat(np.arange(n_units), population.rows_per_unit)
     X = centres[units] + rng.normal(0, 0.2, (len(units), _N_COLUMNS))

@@ -34,7 +34,8 @@ cat(min(replicate(3, system.time(run())[["elapsed"]])), run())
 def prediction() -> Iterator[Row]:
     for n, d in (500, 2), (10_000, 2), (5_000, 20), (2_000, 100):
         X, y = clusters(n + 1000, d)
-        X, y, queries = X[:n], y[:n], X[n:]
+        X, queries = np.split(X, [n])
+        y = y[:n]
         for name, model in (
             ("Parzen", baselines.ParzenClassifier()),
             ("KDA", baselines.KernelDiscriminantClassifier()),
@@ -42,7 +43,8 @@ def prediction() -> Iterator[Row]:
             ours, labels = timed(partial(model.fit(X, y).predict, queries))
             # KernelDensity has one width, so it gets each class's rows already whitened.
             Hs = model.bandwidths_ if name == "KDA" else [model.bandwidth_**2 * np.eye(d)] * 2
-            theirs, logs = 0.0, []
+            theirs = 0.0
+            logs = []
             for g, H in enumerate(Hs):
                 root = np.linalg.inv(np.linalg.cholesky(H)).T
                 [density] = peers.parzen(X[y == g] @ root, y[y == g], 1.0)

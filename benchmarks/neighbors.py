@@ -97,7 +97,8 @@ def approximate() -> Iterator[Row]:
     import faiss
     from scipy.sparse import csr_array
 
-    n, d = 1_000_000, 100
+    n = 1_000_000
+    d = 100
     X, y = clusters(n + 5_000, d)
     X = X.astype(np.float32)
 

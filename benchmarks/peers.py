@@ -37,7 +37,8 @@ def gaussian_process(X: np.ndarray, y: np.ndarray, *, optimize: bool) -> Any:
     inference = GPy.inference.latent_function_inference.EP(
         parallel_updates=True, ep_mode="nested", max_iters=30
     )
-    kernel, likelihood = GPy.kern.RBF(X.shape[1]), GPy.likelihoods.Bernoulli()
+    kernel = GPy.kern.RBF(X.shape[1])
+    likelihood = GPy.likelihoods.Bernoulli()
     model = GPy.core.GP(X, y[:, None].astype(float), kernel, likelihood, inference_method=inference)
     if optimize:
         model.optimize()
@@ -47,7 +48,9 @@ def gaussian_process(X: np.ndarray, y: np.ndarray, *, optimize: bool) -> Any:
 def accuracy(method: str, X: np.ndarray, y: np.ndarray, test: np.ndarray) -> float:
     warnings.simplefilter("ignore")
     scaler = MinMaxScaler().fit(X[~test])
-    rows, labels, queries = scaler.transform(X[~test]), y[~test], scaler.transform(X[test])
+    rows = scaler.transform(X[~test])
+    labels = y[~test]
+    queries = scaler.transform(X[test])
     if method == "parzen":
         n, d = rows.shape
         width = np.sqrt(rows.var(axis=0, ddof=1).mean()) * (4 / ((2 * d + 1) * n)) ** (1 / (d + 4))

@@ -18,6 +18,8 @@ from plc.datasets.formats.raw import RawTable, unpadded
 _COMMENTS = re.compile(r"(?:[ \t]*+(?:#.*)?\n)*+")
 _MAX_NOTES_BELOW = 20
 _BLOCK_BYTES = 1 << 22
+_BLOCK_BYTES_PER_COLUMN = 10_000  # about a thousand rows
+_MAX_BLOCK_BYTES = 1 << 30  # Arrow takes the size as a 32-bit integer
 
 
 def read_delimited(text: str, expected: Expected | None) -> RawTable:
@@ -158,7 +160,7 @@ def _read_cells(body: pa.Buffer, width: int, dialect: Dialect, notes: list[str])
 def _parse(body: pa.Buffer, width: int, dialect: Dialect, odd: _OddLines) -> pa.Table:
     names = [str(place) for place in range(width)]
     # Arrow makes an array for each column of each block, so a wide table needs larger blocks.
-    block_size = min(max(_BLOCK_BYTES, width * 10_000), 1 << 30)
+    block_size = min(max(_BLOCK_BYTES, width * _BLOCK_BYTES_PER_COLUMN), _MAX_BLOCK_BYTES)
     return pyarrow.csv.read_csv(
         pa.BufferReader(body),
         pyarrow.csv.ReadOptions(column_names=names, block_size=block_size, use_threads=False),

@@ -49,6 +49,8 @@ _SERIAL_DAYS = (32_874, 51_136)  # a spreadsheet's numbers for 1990 and 2040
 _NAMED_SERIAL_DAYS = (7_306, 62_094)  # and for 1920 and 2070
 _EPOCH_SECONDS = (9.4e8, 2.2e9)  # from 2000 to 2040
 _NAMED_EPOCH_SECONDS = (1e8, 3.2e9)
+_TICKS_PER_SECOND = (1, 1e3, 1e6, 1e9)  # clocks count seconds, or down to nanoseconds
+_DIGIT_RANGE = (1e5, 1e14)  # from the six digits of 202103 to the fourteen of a full time
 _GLANCE = 8
 _DECADE_DAYS = 3_653
 _FEW_VALUES = 10  # so few numbers may fall in a range of dates by chance
@@ -83,7 +85,7 @@ def are_dates(name: str, numbers: np.ndarray) -> bool:
         return False  # a few round amounts
 
     first, last = _NAMED_EPOCH_SECONDS if is_named else _EPOCH_SECONDS
-    if any(first * unit <= low and high <= last * unit for unit in (1, 1e3, 1e6, 1e9)):
+    if any(first * unit <= low and high <= last * unit for unit in _TICKS_PER_SECOND):
         return True
     first, last = _NAMED_SERIAL_DAYS if is_named else _SERIAL_DAYS
     if not first <= low <= high <= last:
@@ -126,7 +128,8 @@ def time_ranks(column: pd.Series, mark: str | None) -> np.ndarray:
 
 def _digit_dates(numbers: np.ndarray, short: bool) -> list[np.ndarray]:
     """The dates, by each format that fits all the numbers. `short` admits a year and a month."""
-    if (numbers % 1 != 0).any() or numbers.min() < 1e5 or numbers.max() > 1e14:
+    least, most = _DIGIT_RANGE
+    if (numbers % 1 != 0).any() or numbers.min() < least or numbers.max() > most:
         return []
     digits = pd.Series(numbers.astype(np.int64)).astype(str)
     readings = []

@@ -31,6 +31,8 @@ _AGGREGATE_OF = {
 # A row is taken for the mean of the others by its numbers alone only if chance cannot explain
 # it: there are enough of them, and they vary far more than they are rounded.
 _FEWEST_ROWS = 4
+_MOST_DECIMALS = 9  # values with more count as unrounded
+_FLOAT_ERROR = 1e-11  # well below that last decimal
 _SPREAD_OVER_ROUNDING = 50
 
 
@@ -173,7 +175,7 @@ def _aggregates(values: pd.Series, others: pd.DataFrame, name: str) -> bool:
 def _rounding(values: pd.Series) -> float:
     """The unit of the last decimal that the values use."""
     values = values.dropna()
-    for digits in range(9):
-        if np.allclose(values, values.round(digits), rtol=0, atol=1e-11):
+    for digits in range(_MOST_DECIMALS):
+        if np.allclose(values, values.round(digits), rtol=0, atol=_FLOAT_ERROR):
             return 10.0**-digits
-    return 1e-9
+    return 10.0**-_MOST_DECIMALS

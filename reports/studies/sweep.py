@@ -1,5 +1,6 @@
 """The report on a sweep: its points in one table and one figure."""
 
+import re
 from collections.abc import Iterator, Mapping, Sequence
 
 import pandas as pd
@@ -39,6 +40,7 @@ def document(points: Sequence[Point], settings: ReportSettings) -> Document:
     along = max(columns, key=lambda column: data[column].nunique())
     others = [column for column in columns if column != along]
     lines = data[["method", *others]].agg(", ".join, axis=1)
+    setting = re.sub(r"^methods\.(\w+)\.(.+)", r"\2 of \1", along[1:])
     blocks: list[Block] = [
         Table(
             "sweep",
@@ -48,9 +50,9 @@ def document(points: Sequence[Point], settings: ReportSettings) -> Document:
         ),
         curves.figure(
             "sweep",
-            f"{capital(metric.label)} against {along[1:]}",
+            f"{capital(metric.label)} against {setting}",
             data.assign(x=data[along], line=lines),
-            along[1:],
+            setting,
             metric,
         ),
         Paragraph(
