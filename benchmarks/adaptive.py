@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
-from benchmarks.data import clusters, warm_up
+from benchmarks.samples import clusters, warm_up
 from benchmarks.timing import Row, compared, timed
 from plc import AdaptivePLCClassifier
 from plc._core.threads import thread_count
@@ -34,4 +34,4 @@ def fit() -> Iterator[Row]:
         answers = "accuracy " + " against ".join(
             f"{e.score(X[n:], y[n:]):.1%}" for e in (model, peer)
         )
-        yield compared(f"clusters {n:,} × {d}", ours, "CatBoost", theirs, 2, answers)
+        yield compared(f"clusters {n:,} × {d}", ours, "CatBoost", theirs, answers)

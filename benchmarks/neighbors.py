@@ -9,8 +9,8 @@ from scipy import sparse
 from sklearn.neighbors import KNeighborsClassifier, NearestNeighbors
 
 from benchmarks import settings
-from benchmarks.data import clusters, noise, warm_up
 from benchmarks.real import NEEDS_TABLES, tables
+from benchmarks.samples import clusters, noise, warm_up
 from benchmarks.timing import Row, compared, duration, in_fresh_process, peak_megabytes, timed
 from plc import PLCClassifier
 from plc._core.neighbors import EuclideanSearch, make_search
@@ -97,7 +97,8 @@ def approximate() -> Iterator[Row]:
     import faiss
     from scipy.sparse import csr_array
 
-    n, d = 1_000_000, 100
+    n = 1_000_000
+    d = 100
     X, y = clusters(n + 5_000, d)
     X = X.astype(np.float32)
 

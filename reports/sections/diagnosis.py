@@ -7,12 +7,13 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from plc._wording import count
 from plc.reports.document import Block, Cell, Figure, Paragraph, Table
 from plc.reports.figures import roc
 from plc.reports.held_out import HeldOut, interval
 from plc.reports.metrics import METRICS
 from plc.reports.tally import Tally, ratio
-from plc.reports.wording import count, label, number, percent_with_ends
+from plc.reports.wording import label, number, percent_with_ends
 
 MAX_MATRIX_CLASSES = 12  # beyond, only the commonest confusions are listed
 MAX_LISTED = 20
@@ -46,7 +47,7 @@ def confusion(held: HeldOut, method: str) -> Table:
     if len(names) <= MAX_MATRIX_CLASSES:
         caption = f"The confusion matrix of {method}: rows, and their share of the true class."
         grid = shown.pivot(index="truth", columns="prediction", values="cell")
-        grid = grid.reindex(columns=range(len(names))).fillna("0")
+        grid = grid.reindex(columns=range(len(names))).astype(object).fillna("0")
         grid.index = pd.Index(names[grid.index], name="True class")
         grid.columns = pd.MultiIndex.from_product([["Predicted"], names])
     else:

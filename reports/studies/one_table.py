@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
+from plc._wording import count, listing
 from plc.reports import statistics
 from plc.reports.comparison import Comparison
 from plc.reports.document import Block, Cell, Heading, Paragraph, Table
@@ -14,16 +15,7 @@ from plc.reports.metrics import METRICS
 from plc.reports.results import Results
 from plc.reports.sections import across, diagnosis
 from plc.reports.winner import Estimate, Winner, correct
-from plc.reports.wording import (
-    capital,
-    count,
-    listing,
-    number,
-    p_value,
-    signed,
-    with_article,
-    with_error,
-)
+from plc.reports.wording import capital, number, p_value, signed, with_article, with_error
 
 UNEQUAL = 2  # the largest class over the smallest, from which accuracy alone misleads
 
@@ -141,7 +133,7 @@ class OneTable:
         alike = [name for name in rivals if self.gaps["holm_p"].get(name, 1) >= c.alpha]
         worse = [name for name in rivals if name not in alike]
         if alike:
-            yield f"As good, as far as this table can tell: {c.metric.behind(leads[alike])}."
+            yield f"This table cannot tell it from {c.metric.behind(leads[alike])}."
         if worse:
             yield f"Significantly worse: {c.metric.behind(leads[worse])}."
         if self.reference in rivals:
@@ -168,8 +160,9 @@ class OneTable:
             )
             shown["Holm p"] = gaps["holm_p"].map(lambda p: Cell(p_value(p), bold=p < c.alpha))
             note += (
-                f" In brackets: {self._level} intervals. Both they and p are from the "
-                f"{c.test_name(c.settings.test)}; bold is significant at α = {c.alpha:g}."
+                f" In brackets: {self._level} intervals, each for its own pair. Both they and p "
+                f"are from the {c.test_name(c.settings.test)}, and p has Holm's correction for all "
+                f"the pairs; bold is significant at α = {c.alpha:g}."
             )
         caption = f"The methods on {self.name}, in order of {metric.label}."
         return Table("leaders", caption, shown.rename_axis("Method"), data.reset_index(), note)
