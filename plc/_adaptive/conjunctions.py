@@ -8,10 +8,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from plc._adaptive.bins import Bins, Views
-from plc._adaptive.features import LANES, Effects, Features, for_queries
 from plc._adaptive.growth import WINDOW, Nodes, Problem, Shape, add_trees, grow
 from plc._adaptive.patience import Patience
 from plc._adaptive.training import TrainingSet, as_scores, log_losses
+from plc._adaptive.tree_features import LANES, Effects, TreeFeatures, for_queries
 from plc._core.threads import map_blocks
 
 _TREES_PER_ROUND = 10
@@ -33,7 +33,7 @@ _FEW_FOLDS = 2
 _UNCACHED_COST = 1.5  # so many rows do not stay in the processor's cache
 
 
-class Series(NamedTuple):
+class TreeSeries(NamedTuple):
     """One fold's trees of one shape."""
 
     nodes: Nodes
@@ -54,7 +54,7 @@ class Conjunctions:
     def fit(
         self, data: TrainingSet, bins: Bins, views: Views, rng: np.random.Generator, n_threads: int
     ) -> Self:
-        self.features = Features().fit(data, bins, views, self.max_crossings)
+        self.features = TreeFeatures().fit(data, bins, views, self.max_crossings)
         self._prior = as_scores(data.shares).astype(np.float32)
         levels = self.features.levels(views)
         unlabelled = self.features.unlabelled(views, levels, training=True)
@@ -71,7 +71,7 @@ class Conjunctions:
             self.effects.append(effects)
             folds.append((X, seen, held))
 
-        self.series: list[list[Series]] = []
+        self.series: list[list[TreeSeries]] = []
         self.held_out = np.zeros((len(self.shapes), len(data.y), len(self._prior)), np.float32)
         for shape, held_out in zip(self.shapes, self.held_out, strict=True):
             self.series.append(self._grow(data, folds, shape, held_out, rng, n_threads))
@@ -86,7 +86,7 @@ class Conjunctions:
         held_out: NDArray,
         rng: np.random.Generator,
         n_threads: int,
-    ) -> list[Series]:
+    ) -> list[TreeSeries]:
         """Grow every fold's trees in step, and keep those up to the least held-out loss."""
         problems = [
             Problem(
@@ -169,6 +169,6 @@ class Conjunctions:
         return np.bincount(np.concatenate(self.features.owners), shares)
 
 
-def _join(rounds: list[tuple[Nodes, NDArray]]) -> Series:
+def _join(rounds: list[tuple[Nodes, NDArray]]) -> TreeSeries:
     nodes, counts = zip(*rounds, strict=True)
-    return Series(Nodes(*map(np.concatenate, zip(*nodes, strict=True))), np.concatenate(counts))
+    return TreeSeries(Nodes(*map(np.concatenate, zip(*nodes, strict=True))), np.concatenate(counts))

@@ -9,9 +9,9 @@ from numpy.typing import NDArray
 from scipy.sparse import csr_array
 from scipy.special import logit, softmax
 
-from plc._adaptive.basis import Basis
 from plc._adaptive.bins import Bins, Views
 from plc._adaptive.edges import edge_weights
+from plc._adaptive.expansion import Expansion
 from plc._adaptive.residuals import solve_residuals
 from plc._adaptive.training import TrainingSet, as_logits, scored
 from plc._core.neighbors import EuclideanSearch
@@ -55,10 +55,10 @@ class Graph:
     ) -> Self:
         """`trend` holds held-out scores, and `judge` gives the loss of held-out residuals."""
         n_rows = data.n_validated
-        self.basis = Basis(harmonics=0, soften=True).fit(bins, views)
+        self.expansion = Expansion(harmonics=0, soften=True).fit(bins, views)
         self._projection = None
-        if len(self.basis.kinds) > _MAX_DIMENSIONS:
-            self._projection = rng.normal(size=(len(self.basis.kinds), _MAX_DIMENSIONS))
+        if len(self.expansion.kinds) > _MAX_DIMENSIONS:
+            self._projection = rng.normal(size=(len(self.expansion.kinds), _MAX_DIMENSIONS))
         self._points = self._embed(views.take(slice(n_rows)))
         self._search = EuclideanSearch(self._points)
         self._k = min(self.n_neighbors, n_rows - 1)
@@ -119,7 +119,7 @@ class Graph:
         return np.take_along_axis(found.indices, chosen, axis=1), reach
 
     def _embed(self, views: Views) -> NDArray:
-        terms = self.basis.terms(views)
+        terms = self.expansion.terms(views)
         return terms if self._projection is None else terms @ self._projection
 
     def _edges_from(self, views: Views) -> csr_array:

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from plc._adaptive.arithmetic import exp_of_negative, vectorised
-from plc._adaptive.basis import CURVE
+from plc._adaptive.expansion import CURVE
 
 _DIMENSIONS = 32  # of the points: whole vectors, and few enough for quick distances
 _FIRST_SPREAD = 6.0  # of the rows around their mean
@@ -64,7 +64,7 @@ class _Adam:
         return self.rate * self.momentum / (typical + _EPSILON)
 
 
-class Metric:
+class LearnedMetric:
     """Starts as a random rotation of the lines and marks; `improve` takes steps from there."""
 
     def __init__(

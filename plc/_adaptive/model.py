@@ -6,10 +6,10 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
-from plc._adaptive.basis import Basis
 from plc._adaptive.bins import Bins, Views
 from plc._adaptive.blend import Blend
 from plc._adaptive.conjunctions import Conjunctions
+from plc._adaptive.expansion import Expansion
 from plc._adaptive.graph import MAX_LABELS, Graph
 from plc._adaptive.intake import Rows
 from plc._adaptive.training import Origins, TrainingSet, as_scores
@@ -39,7 +39,9 @@ class AdaptiveModel:
         views = self.bins.views(data.rows)
         self.n_columns = data.rows.numbers.shape[1] + data.rows.codes.shape[1]
         self.prior = as_scores(data.shares)
-        if not len(Basis(harmonics=0).fit(self.bins, views).kinds):  # no column tells rows apart
+        if not len(
+            Expansion(harmonics=0).fit(self.bins, views).kinds
+        ):  # no column tells rows apart
             self.trend = self.conjunctions = self.vote = self.graph = None
         if data.n_validated * data.n_classes > MAX_LABELS:
             self.graph = None

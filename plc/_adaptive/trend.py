@@ -12,8 +12,8 @@ from scipy import linalg, sparse
 from scipy.linalg import lapack
 from scipy.special import expit, log_expit
 
-from plc._adaptive.basis import LINE, N_KINDS, Basis, member_rows, screen_terms
 from plc._adaptive.bins import Bins, Views
+from plc._adaptive.expansion import LINE, N_KINDS, Expansion, member_rows, screen_terms
 from plc._adaptive.training import TrainingSet
 
 _HARMONICS = 4  # of a curve; sharper bends are left to the conjunctions
@@ -38,9 +38,9 @@ class Trend:
     """One additive model per fold; new rows get their mean."""
 
     def fit(self, data: TrainingSet, bins: Bins, views: Views) -> Self:
-        self.basis = Basis(_HARMONICS).fit(bins, views)
+        self.expansion = Expansion(_HARMONICS).fit(bins, views)
         self._normal = data.n_classes > _MANY_CLASSES
-        terms = self.basis.terms(views.take(slice(self.basis.n_rows)))
+        terms = self.expansion.terms(views.take(slice(self.expansion.n_rows)))
         self._shares = data.shares
         members = [self._fit_member(data, terms, fold) for fold in range(data.n_folds)]
         self._weights = np.mean(members, axis=0)
@@ -51,17 +51,17 @@ class Trend:
             held = data.folds[: len(terms)] == fold
             self.held_out[held] = self._link(weights[0] + terms[held] @ weights[1:])
         sizes = np.square(self._weights[1:]).sum(axis=1) * terms.var(axis=0)
-        self.relevance = np.sqrt(np.bincount(self.basis.owners, sizes))
+        self.relevance = np.sqrt(np.bincount(self.expansion.owners, sizes))
         return self
 
     def scores(self, views: Views) -> NDArray:
-        return self._link(self._weights[0] + self.basis.terms(views) @ self._weights[1:])
+        return self._link(self._weights[0] + self.expansion.terms(views) @ self._weights[1:])
 
     def contributions(self, views: Views, n_columns: int) -> tuple[NDArray, NDArray]:
         """The score of an average row, and by row, column and class what is added to that."""
         by_column = np.zeros((len(views.bins), n_columns, self._weights.shape[1]))
-        terms = self.basis.terms(views)
-        for term, owner in enumerate(self.basis.owners):
+        terms = self.expansion.terms(views)
+        for term, owner in enumerate(self.expansion.owners):
             by_column[:, owner] += terms[:, term, None] * self._weights[1 + term]
         # The link bends the sum, so each column's part is scaled by the slope of the chord.
         intercept = self._weights[0]
@@ -90,7 +90,7 @@ class Trend:
             fitted = fit_normal(seen, Y, row_weights, self._shares)
         else:
             fitted = fit_logistic(
-                seen, Y, row_weights, self.basis.kinds[kept], self.basis.owners[kept]
+                seen, Y, row_weights, self.expansion.kinds[kept], self.expansion.owners[kept]
             )
         weights = np.zeros((1 + terms.shape[1], Y.shape[1]))
         weights[np.append(0, 1 + kept)] = fitted

@@ -6,9 +6,9 @@ from typing import NamedTuple, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from plc._adaptive.basis import Basis, member_rows, screen_terms
 from plc._adaptive.bins import Bins, Views
-from plc._adaptive.metric import Examples, Metric, to_distances, to_odds
+from plc._adaptive.expansion import Expansion, member_rows, screen_terms
+from plc._adaptive.metric import Examples, LearnedMetric, to_distances, to_odds
 from plc._adaptive.patience import Patience
 from plc._adaptive.training import TrainingSet, as_scores, log_losses, scored
 from plc._core.threads import map_blocks
@@ -63,10 +63,10 @@ class Vote:
     def fit(
         self, data: TrainingSet, bins: Bins, views: Views, rng: np.random.Generator, n_threads: int
     ) -> Self:
-        self.basis = Basis(_HARMONICS, soften=True, quantile_share=0.5, dtype=np.float32)
-        self.basis.fit(bins, views)
+        self.expansion = Expansion(_HARMONICS, soften=True, quantile_share=0.5, dtype=np.float32)
+        self.expansion.fit(bins, views)
         self._shares = data.shares
-        terms = self.basis.terms(views.take(slice(self.basis.n_rows)))
+        terms = self.expansion.terms(views.take(slice(self.expansion.n_rows)))
         seen = [member_rows(data, fold, len(terms)) for fold in range(data.n_folds)]
         held = [np.flatnonzero(data.folds[: data.n_validated] == f) for f in range(data.n_folds)]
         self._maps = self._learn_maps(data, terms, seen, held, rng, n_threads)
@@ -83,7 +83,7 @@ class Vote:
             everyone = np.roll(np.arange(len(terms)), -fold * n_voters)[:n_voters]
             self._voters.append(_voters(data, everyone, points[everyone]))
         sizes = np.square(self._maps).sum(axis=(0, 2)) * terms[: data.n_validated].var(axis=0)
-        self.relevance = np.bincount(self.basis.owners, sizes)
+        self.relevance = np.bincount(self.expansion.owners, sizes)
         return self
 
     def _learn_maps(
@@ -105,8 +105,8 @@ class Vote:
         ):
             examples = everything.take(rows)
             examples = examples._replace(terms=examples.terms.take(columns, axis=1))
-            kinds = self.basis.kinds[columns]
-            metrics.append(Metric(examples, kinds, self.basis.owners[columns], own_rng))
+            kinds = self.expansion.kinds[columns]
+            metrics.append(LearnedMetric(examples, kinds, self.expansion.owners[columns], own_rng))
             trial_terms = terms[trial[:_TRIAL_ROWS]].take(columns, axis=1)
             trials.append((examples.terms[:_TRIAL_VOTERS], trial_terms))
 
@@ -162,7 +162,7 @@ class Vote:
 
     def _members(self, views: Views) -> Iterator[tuple[Voters, NDArray]]:
         # In float32, BLAS's rounding would make a row's score depend on the rows beside it.
-        terms = self.basis.terms(views).astype(np.float64)
+        terms = self.expansion.terms(views).astype(np.float64)
         for voters, matrix in zip(self._voters, self._maps, strict=True):
             yield voters, terms @ matrix
 

@@ -13,11 +13,11 @@ from plc._adaptive.bins import Bins
 from plc._adaptive.conjunctions import Conjunctions
 from plc._adaptive.cuts import LEAF_CUT, PENALTY, add_gains
 from plc._adaptive.edges import RIDGE, edge_weights
-from plc._adaptive.features import running_effects
 from plc._adaptive.intake import Rows
 from plc._adaptive.metric import Examples, likelihood_gradient
 from plc._adaptive.residuals import SHRINK, solve_residuals
 from plc._adaptive.training import as_logits, gather
+from plc._adaptive.tree_features import running_effects
 from plc._adaptive.trend import Trend, newton_step
 from plc._adaptive.vote import Vote, Voters
 

@@ -11,8 +11,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from plc._adaptive.basis import frequent_levels
 from plc._adaptive.bins import Bins, Views, bin_edges
+from plc._adaptive.expansion import frequent_levels
 from plc._adaptive.training import TrainingSet, scored
 from plc._core.compiled import compiled
 
@@ -35,7 +35,7 @@ class Effects(NamedTuple):
     layout: NDArray  # the feature in each column of the fold's matrix
 
 
-class Features:
+class TreeFeatures:
     """`owners` lists, for each feature, the columns that it is made from."""
 
     def fit(self, data: TrainingSet, bins: Bins, views: Views, max_crossings: int) -> Self:

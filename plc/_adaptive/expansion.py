@@ -37,7 +37,7 @@ def frequent_levels(codes: NDArray, limit: int) -> tuple[NDArray, NDArray]:
 
 
 @dataclass
-class Basis:
+class Expansion:
     """Centred terms. `owners` has each term's column, and `kinds` its kind."""
 
     harmonics: int
