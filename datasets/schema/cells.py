@@ -10,6 +10,7 @@ import pyarrow.compute as pc
 from plc.datasets.formats.raw import GAPS, PADDING, spell, unpadded
 
 _FRACTION = re.compile(r"-?\d*[.,]\d*[1-9]\d*")
+_LONG_COLUMN = 100_000  # Arrow's `take` copies a column, which from here on costs more than a loop
 _LONGEST_NUMBER = 20  # digits: any 64-bit identifier
 
 
@@ -72,7 +73,12 @@ def sample_words(column: pd.Series, size: int = 100) -> list[str]:
     filled = np.flatnonzero(column.notna().to_numpy())
     if len(filled) > size:
         filled = filled[np.linspace(0, len(filled) - 1, size).astype(int)]
-    words = (unpadded(spell(cell)) for cell in column.array.take(filled).tolist())
+    values = column.array
+    if isinstance(column.dtype, pd.ArrowDtype) and len(column) > _LONG_COLUMN:
+        sample = [values[row] for row in filled]
+    else:
+        sample = values.take(filled).tolist()
+    words = (unpadded(spell(cell)) for cell in sample)
     return [word for word in words if word.lower() not in GAPS]
 
 
