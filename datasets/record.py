@@ -107,14 +107,6 @@ class Dataset:
             sampled_from=self.sampled_from or len(self.y),
         )
 
-    def to_frame(self) -> pd.DataFrame:
-        """The features under their names, with text columns as categories."""
-        frame = pd.DataFrame(self.X, columns=self.columns)
-        for position, levels in self.levels.items():
-            codes = np.nan_to_num(self.X[:, position], nan=-1).astype(int)
-            frame[self.columns[position]] = pd.Categorical.from_codes(codes, levels)
-        return frame
-
     def describe(self) -> str:
         """One line that says what was read."""
         parts = [f"{len(self.y):,} rows", f"{len(self.columns) - len(self.levels):,} numeric"]

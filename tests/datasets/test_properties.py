@@ -14,6 +14,7 @@ from plc.datasets import from_arrays, read_table
 from plc.datasets.formats import arff
 from plc.datasets.formats.arff_header import Attribute
 from plc.datasets.schema import numerals
+from tests.frames import to_frame
 
 
 def quick(n_examples):
@@ -48,7 +49,7 @@ def tables(draw):
 
 def assert_same(dataset, table):
     assert (*dataset.columns, dataset.target) == tuple(table.columns)
-    found = dataset.to_frame().assign(label=np.take(dataset.classes, dataset.y))
+    found = to_frame(dataset).assign(label=np.take(dataset.classes, dataset.y))
     expected = table.iloc[dataset.rows].reset_index(drop=True)
     assert len(found) == len(table)
     pd.testing.assert_frame_equal(found.astype(object), expected.astype(object), check_exact=True)

@@ -8,6 +8,7 @@ import pandas as pd
 import pytest
 
 from plc.datasets import read_table
+from tests.frames import to_frame
 
 RNG = np.random.default_rng(0)
 TABLE = pd.DataFrame(
@@ -29,7 +30,7 @@ def income(spell, **options):
 
 def test_the_values_are_the_files(read):
     dataset = read(CLEAN)
-    found = dataset.to_frame().assign(outcome=np.take(dataset.classes, dataset.y))
+    found = to_frame(dataset).assign(outcome=np.take(dataset.classes, dataset.y))
     assert found.to_numpy().tolist() == TABLE.iloc[dataset.rows].to_numpy().tolist()
     assert dataset.notes == ()
     assert "40 rows, 2 numeric and 1 text columns (city); label 'outcome'" in dataset.describe()

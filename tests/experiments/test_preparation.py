@@ -8,6 +8,7 @@ from sklearn.preprocessing import MinMaxScaler, OneHotEncoder, StandardScaler
 
 from plc.datasets import from_arrays
 from plc.experiments.cell.preparation import AsFrame, Preparation
+from tests.frames import to_frame
 
 
 @pytest.fixture
@@ -20,7 +21,7 @@ def dataset():
 
 @pytest.fixture
 def test(dataset):
-    table = dataset.to_frame()
+    table = to_frame(dataset)
     return ((table["a"] > 1) | (table["c"] == "rare")).to_numpy()
 
 
@@ -28,7 +29,7 @@ def test(dataset):
     ("scaling", "scaler"), [("minmax", MinMaxScaler), ("standard", StandardScaler)]
 )
 def test_it_is_scikit_learns_fitted_on_the_training_rows(dataset, test, scaling, scaler):
-    table = dataset.to_frame()
+    table = to_frame(dataset)
     expected = make_column_transformer(
         (make_pipeline(SimpleImputer(strategy="median"), scaler()), ["a", "b"]),
         (OneHotEncoder(handle_unknown="ignore"), ["c"]),
@@ -41,7 +42,7 @@ def test_native_columns_keep_gaps_and_know_only_the_training_rows_levels(dataset
     preparation = Preparation((0,), "none", "native", impute=False, max_levels=None)
     frame = preparation.fit(dataset.X[~test]).transform(dataset.X)
     np.testing.assert_array_equal(frame.iloc[:, :2], dataset.X[:, 1:])
-    pairs = set(zip(dataset.to_frame()["c"], frame["x2"], strict=True))
+    pairs = set(zip(to_frame(dataset)["c"], frame["x2"], strict=True))
     assert pairs == {("x", 0), ("y", 1), ("z", 2), ("rare", 3)}
 
 
@@ -52,4 +53,4 @@ def test_a_column_without_training_values_stays_constant():
 
 def test_raw_is_the_table_as_read(dataset):
     frame = AsFrame(dataset.columns, dataset.levels).transform(dataset.X)
-    pd.testing.assert_frame_equal(frame, dataset.to_frame())
+    pd.testing.assert_frame_equal(frame, to_frame(dataset))
